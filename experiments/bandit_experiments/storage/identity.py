@@ -16,7 +16,8 @@ from bandit_experiments.study.experiment import Experiment
 
 class Identity(TypedDict):
     digest: str | None  # None for what cannot be pinned down
-    classes: dict[str, str]  # a digest of each class of the user's, which tells an edit from a new setting
+    users_code: bool  # whether it reaches any code that is neither ours nor a library's
+    unfollowed: str | None  # the name of what could not be followed
 
 
 class Identifier:
@@ -28,11 +29,11 @@ class Identifier:
     def of(self, thing: Any) -> Identity:
         search = Search(self.of_class)
         try:
-            return {"digest": search.digest(thing), "classes": search.classes}
+            return {"digest": search.digest(thing), "users_code": bool(search.classes), "unfollowed": None}
         except MemoryError:
             raise
         except Exception:  # Unpinned, or anything from an object that objects to being taken apart
-            return {"digest": None, "classes": search.classes}
+            return {"digest": None, "users_code": True, "unfollowed": "something that it reads"}
 
     def of_environment(self, experiment: Experiment) -> Identity:
         """With the code that plays and scores any agent in it."""
@@ -63,4 +64,4 @@ def _loaded(entry_point: Any) -> Any:
 
 def was_edited(old: Identity, new: Identity) -> bool:
     """Whether a class of the user's that both have differs."""
-    return any(new["classes"].get(name, digest) != digest for name, digest in old["classes"].items())
+    return new["users_code"] and old["digest"] != new["digest"]

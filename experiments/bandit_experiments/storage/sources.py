@@ -53,7 +53,7 @@ POLICY_MACHINERY, SHARED_CODE = _digest(_FOR_POLICIES), _digest(_FOR_ALL)
 DIGESTS = dict.fromkeys(_FOR_POLICIES, POLICY_MACHINERY) | dict.fromkeys(_FOR_ALL, SHARED_CODE)
 
 # What a worker may run, whatever the study.
-WORKERS_CODE = _digest(
+OUR_CODE = WORKERS_CODE = _digest(
     _modules(_BANDITS, "**/*")
     | _modules(_AGENTS, "**/*")
     | _modules(_EXPERIMENTS, "study/experiment", "study/learner", "measures/*", "simulation/*")
