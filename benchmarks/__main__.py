@@ -6,6 +6,7 @@ from detectors import detectors
 from grid import grid
 from own_code import own_code
 from scaling import memory, scaling
+from store import store
 from speed import agents, command, compiling, headline, shapes, stable_baselines
 
 TABLES = {
@@ -22,6 +23,7 @@ TABLES = {
         scaling,
         memory,
         grid,
+        store,
     )
 }
 

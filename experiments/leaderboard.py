@@ -50,7 +50,7 @@ def play(names: Iterable[str], runs: int, options: Options) -> Suite:
             family: Tuned(candidates, tuning_runs) for family, candidates in rivals(case, scale).items()
         }
         entries[case] = {TRACKER: DriftTracker()} | tuned
-    out = options.out / "runs" / f"{runs} at seed {options.seed}, {options.steps or 'all'} steps"
+    out = options.out / "runs"
     return run_suite(cases, entries.__getitem__, runs=runs, seed=options.seed, loop=options.loop, out=out)
 
 

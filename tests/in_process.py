@@ -24,8 +24,8 @@ def forgetting_imports():
             cloudpickle.unregister_pickle_by_value(sys.modules.pop(name))
 
 
-def command(*arguments, status=0, cwd="."):
-    """What it printed: to stderr if it fails."""
+def command(*arguments, status=0, quiet=True, cwd="."):
+    """What it printed: to stderr if it fails or is not `quiet`."""
     out, err, ended = io.StringIO(), io.StringIO(), 0
     with (
         contextlib.chdir(cwd),
@@ -39,6 +39,6 @@ def command(*arguments, status=0, cwd="."):
         except SystemExit as error:
             ended = error.code
     assert ended == status, err.getvalue()
-    assert status or err.getvalue() == ""
+    assert status or not quiet or err.getvalue() == ""
     assert "Traceback" not in err.getvalue()
-    return err.getvalue() if status else out.getvalue()
+    return err.getvalue() if status or not quiet else out.getvalue()

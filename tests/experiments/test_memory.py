@@ -22,7 +22,8 @@ def test_long_windows_are_cut_down_to_the_free_memory(free, compiled):
     experiment = Experiment(DRIFT, {}, 2000, 10**6, 0, 1000)
     agents = {str(window): UCB(window=window) for window in range(100_000, 500_001, 100_000)}
     whole = plan(experiment, agents, dict.fromkeys(agents, compiled), {n: [range(2000)] for n in agents}, 8)
-    tasks, workers = Budget(experiment, agents, free).fit(whole, 8)
+    budget = Budget(experiment, agents, free)
+    tasks, workers = budget.fit(whole, 8), min(8, budget.most_workers())
     rings = [16 * task.batch_runs * sum(agent.window for agent in task.agents.values()) for task in tasks]
     assert workers >= 1
     assert workers * max(rings) + len(agents) * 32 * 10**6 < free

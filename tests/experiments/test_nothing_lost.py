@@ -93,7 +93,7 @@ def test_a_folder_being_written_is_refused(tmp_path):
 KILLED_WITH_A_POOL = """
 import multiprocessing, os, pathlib, signal, sys
 from concurrent.futures import ProcessPoolExecutor
-from bandit_experiments.storage.guards import locked
+from bandit_experiments.storage.store import locked
 with locked(pathlib.Path(sys.argv[1])):
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
     print(pool.submit(os.getpid).result(), flush=True)
@@ -112,18 +112,6 @@ def test_the_orphans_of_a_process_pool_do_not_keep_the_lock(tmp_path):
         os.kill(orphan, signal.SIGKILL)
 
 
-def test_a_folder_takes_more_runs_and_agents_but_no_other_study(tmp_path):
-    here(*SHORT, "--runs", 5, "--out", tmp_path)
-    mark(tmp_path)
-    before = snapshot(tmp_path)
-    assert "different study, with seed 0, not 1" in here(*SHORT, "--seed", 1, "--out", tmp_path, status=2)
-    assert snapshot(tmp_path) == before
-    here(*SHORT, "--agent", "Greedy", "--runs", 9, "--out", tmp_path)
-    results = load(tmp_path)
-    assert (results.agents, results.setup.runs) == (["UCB()", "Greedy()"], 9)
-    assert results.final("step_reward", "UCB()")[0] == 12345
-
-
 def test_without_out_a_changed_study_gets_its_own_folder_and_borrows_what_it_can(tmp_path):
     here(*SHORT, "--runs", 5, cwd=tmp_path)
     (first,) = tmp_path.glob("results/*")
@@ -137,12 +125,6 @@ def test_without_out_a_changed_study_gets_its_own_folder_and_borrows_what_it_can
     }
     assert marked == {(5, 0): True, (9, 0): True, (9, 1): False}
     assert snapshot(first) == before
-
-
-def test_files_of_the_users_own_are_not_overwritten(tmp_path):
-    (tmp_path / "summary.csv").write_text("mine")
-    assert "already holds a summary.csv" in here(*SHORT, "--out", tmp_path, status=2)
-    assert snapshot(tmp_path) == {tmp_path / "summary.csv": b"mine"}
 
 
 @pytest.mark.parametrize("message", ["is damaged", "newer format"])

@@ -3,7 +3,6 @@
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ import pytest
 from bandit_agents import KLUCB, UCB, EpsilonGreedy, Polynomial
 from bandit_experiments import Case, Tuned, grid, load, run, run_suite
 from bandit_experiments.jobs.suite_job import SuiteJob
-from bandit_experiments.jobs.trials import exact_sum
 from bandit_experiments.simulation.tasks import Task
 
 pytestmark = pytest.mark.usefixtures("small_parts")
@@ -127,11 +125,6 @@ def test_the_choice_does_not_depend_on_how_the_work_is_done():
             assert numbers(run_suite(CASES, agents, runs=4, **how)) == expected
 
 
-def test_sums_are_exact():
-    values = np.random.default_rng(0).lognormal(0, 30, 200)
-    assert exact_sum(values) == sum(map(Fraction, values))
-
-
 def test_agents_may_differ_by_case():
     cases = {"coins": Case("Bandit10-Bernoulli-v0", 20), "drift": Case(DRIFT, 20)}
     suite = run_suite(cases, lambda case: {"kl": KLUCB()} if case.bernoulli else {"ucb": UCB()}, runs=2)
@@ -177,8 +170,6 @@ def test_a_break_loses_only_the_task_in_progress(tmp_path, monkeypatch, played, 
         )
         with pytest.raises(ZeroDivisionError):
             run_suite(CASES, AGENTS, runs=20, workers=1, out=tmp_path)
-    for log in tmp_path.rglob("tuning.jsonl"):
-        log.write_text(log.read_text() + '\n{"runs": [0, 4')  # as a kill might leave it
     assert numbers(run_suite(CASES, AGENTS, runs=20, out=tmp_path)) == expected == numbers(load(tmp_path))
     assert (work(played, tuning=True), work(played, tuning=False)) == (2 * 3 * 48, 2 * 2 * 20)
 

@@ -13,9 +13,7 @@ import pytest
 
 from bandit_agents import UCB, EpsilonGreedy
 from bandit_experiments import load, run
-from bandit_experiments.output.names import DRAWN, REPORT_FILES
-from bandit_experiments.storage.folder import Folder
-from bandit_experiments.storage.guards import locked
+from bandit_experiments.storage.store import locked
 from bandit_experiments.study.description import CODE, describe
 from support import DRIFT, assert_identical, snapshot
 
@@ -26,44 +24,27 @@ def study(agent=None, **changes):
     return run(DRIFT, {"a": agent or UCB()}, **{"runs": 4, "steps": 20} | changes)
 
 
-def with_report(folder):
-    results = study(out=folder)
-    for name in DRAWN:
-        (folder / name).write_text("drawn")
-    return results
-
-
-@each_way
+@pytest.mark.parametrize("name", [".", "results.npz", "mine.npz"])
 @pytest.mark.parametrize("change", [{"seed": 1}, {"runs": 3}, {"steps": 21}, {"agent": UCB(1)}])
-def test_another_studys_results_are_kept(tmp_path, name, change):
-    with_report(tmp_path)
-    before = snapshot(tmp_path)
-    with pytest.raises(ValueError, match="holds a different study"):
-        study(**change).save(tmp_path / name)
-    assert snapshot(tmp_path) == before
+def test_what_is_replaced_is_kept(tmp_path, name, change):
+    first, second = study(), study(**change)
+    for results in first, first, second:
+        results.save(tmp_path / name)
+    [kept] = tmp_path.glob("earlier/*")
+    assert_identical(load(kept).tallies, first.tallies)
+    assert_identical(load(tmp_path / name).tallies, second.tallies)
 
 
-@each_way
-def test_a_report_stays_only_while_it_is_true(tmp_path, name):
-    results = with_report(tmp_path)
-    before = snapshot(tmp_path)
-    results.save(tmp_path / name)
-    assert snapshot(tmp_path) == before
-    study(runs=5).save(tmp_path / name)
-    assert load(tmp_path).setup.runs == 5
-    assert {path.name for path in tmp_path.iterdir()} - {".lock"} == {"results.npz"}
-
-
-@each_way
-def test_an_unfinished_study_takes_only_its_own_results(tmp_path, name):
-    results = study()
-    Folder(tmp_path, results.setup, REPORT_FILES).add(range(4), results.tallies)
-    before = snapshot(tmp_path)
-    with pytest.raises(ValueError, match="seed 0, not 1"):
-        study(seed=1).save(tmp_path / name)
-    assert snapshot(tmp_path) == before
-    results.save(tmp_path / name)
-    assert not (tmp_path / "parts").exists()
+def test_a_file_that_the_user_wrote_or_changed_is_kept(tmp_path):
+    path = tmp_path / "mine.npz"
+    path.write_text("mine")
+    study().save(path)
+    with np.load(path) as arrays:
+        changed = dict(arrays, notes=[1])
+    np.savez(path, **changed)
+    changed = path.read_bytes()
+    study().save(path)
+    assert set(snapshot(tmp_path / "earlier").values()) == {b"mine", changed}
 
 
 @each_way
@@ -78,22 +59,9 @@ def test_code_with_the_same_name_is_told_apart_by_its_numbers(tmp_path):
 
     exploring(0.1).save(tmp_path)
     exploring(0.1, runs=6).save(tmp_path)
-    with pytest.raises(ValueError, match="other numbers for the agent 'a'"):
-        exploring(0.9, runs=6).save(tmp_path)
-
-
-@pytest.mark.parametrize("name", ["mine.npz", "results.npz"])
-def test_a_named_file_is_overwritten(tmp_path, name):
-    for seed in 0, 1:
-        study(seed=seed).save(tmp_path / name)
-    assert load(tmp_path / name).setup.seed == 1
-
-
-def test_a_users_own_summary_is_left_alone(tmp_path):
-    (tmp_path / "summary.csv").write_text("mine")
-    for runs in 4, 5:
-        study(runs=runs).save(tmp_path)
-    assert (tmp_path / "summary.csv").read_text() == "mine"
+    assert not (tmp_path / "earlier").exists()
+    exploring(0.9, runs=6).save(tmp_path)
+    assert_identical(load(*tmp_path.glob("earlier/*")).tallies, exploring(0.1, runs=6).tallies)
 
 
 def test_the_folder_reaches_the_disk_before_its_parts_go(tmp_path, monkeypatch):
@@ -117,7 +85,7 @@ def test_running_out_of_memory_is_not_damage(tmp_path, monkeypatch, error):
     with monkeypatch.context() as patch:
         patch.setattr(np.lib.npyio.NpzFile, "__getitem__", failing)
         for read in lambda: load(tmp_path), lambda: study(out=tmp_path):
-            with pytest.raises(type(error)):
+            with pytest.raises(MemoryError):
                 read()
     assert_identical(load(tmp_path).tallies, results.tallies)
 

@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError, Executor
@@ -18,14 +19,16 @@ from bandit_experiments.cli.catalogue import REQUIRED, keywords_of, settings_of
 from bandit_experiments.cli.imports import imported
 from bandit_experiments.cli.study import make_job
 from bandit_experiments.jobs.job import Job, check_workers
+from bandit_experiments.jobs.notices import tell
 from bandit_experiments.jobs.suite_job import SuiteJob
 from bandit_experiments.output.names import REPORT
 from bandit_experiments.output.table import Table
 from bandit_experiments.results.loading import load
 from bandit_experiments.results.results import Results
 from bandit_experiments.results.suite import Suite
-from bandit_experiments.storage.archive import RESULTS_FILE, holds_suite, read_setup, read_suite_setups
-from bandit_experiments.storage.guards import PARTS, locked
+from bandit_experiments.storage import drawn
+from bandit_experiments.storage.archive import RESULTS_FILE
+from bandit_experiments.storage.store import PARTS, locked
 from bandit_experiments.study.description import describe, spell
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.core.settings import checks_of
@@ -98,14 +101,12 @@ def run(
     with imported(files) as catalogue:
         job = make_job(study, agent, sizes, check_workers("--workers", workers), catalogue)
         folder = out or _own_folder(job)
+        neighbours = [] if out else [other for other in folder.parent.glob("*/") if other != folder]
         with _cluster(scheduler) as executor:
-            if isinstance(job, SuiteJob):
-                results: Results | Suite = job.play(executor, folder)
-            else:
-                results = job.play(executor, folder, [] if out else _neighbours(folder))
+            results = job.play(executor, folder, neighbours)
         with locked(folder):
-            _draw(results, folder, format)
-    _show(results, folder)
+            page = _draw(results, folder, format)
+    _show(results, page)
 
 
 def report(
@@ -119,12 +120,10 @@ def report(
     if not (folder / RESULTS_FILE).is_file():
         unfinished = "; its study is unfinished, so run that again" if (folder / PARTS).is_dir() else ""
         raise ValueError(f"{folder} is not a folder with a {RESULTS_FILE}{unfinished}")
-    read_setups = read_suite_setups if holds_suite(folder) else read_setup
-    read_setups(folder / RESULTS_FILE)  # before the lock, so that a folder that is refused gains no lock file
     with imported(files), locked(folder):
         results = load(folder)
-        _draw(results, folder, format)
-    _show(results, folder)
+        page = _draw(results, folder, format)
+    _show(results, page)
 
 
 def obey() -> None:
@@ -156,30 +155,30 @@ def _summary(job: Job) -> list[Any]:
         setup.steps,
         setup.seed,
         setup.window,
-        describe(job.players),
+        setup.agents,
     ]
 
 
-def _neighbours(folder: Path) -> list[Path]:
-    """The results of other studies on the same id, those with the most runs first."""
-    files = folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*/{RESULTS_FILE}")
-    return sorted(files, key=lambda path: path.stat().st_size, reverse=True)
-
-
-def _show(results: Results | Suite, folder: Path) -> None:
+def _show(results: Results | Suite, page: Path) -> None:
     table = results.table() if isinstance(results, Suite) else results.ranking()
-    print(f"{results.title}\n\n{table}\n\nThe report is {folder / REPORT}")
+    print(f"{results.title}\n\n{table}\n\nThe report is {page}")
 
 
-def _draw(results: Results | Suite, folder: Path, format: str) -> None:
+def _draw(results: Results | Suite, folder: Path, format: str) -> Path:
+    """Returns the path of the report."""
     import matplotlib  # slow to import, so `list` and `--help` go without
 
     matplotlib.use("agg")
     from bandit_experiments.results.report import write_report
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), tempfile.TemporaryDirectory() as scratch:
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the tables show any name in full
-        write_report(results, folder, format)
+        write_report(results, Path(scratch), format)
+        names = drawn.publish(folder, {path.name: path.read_bytes() for path in Path(scratch).iterdir()})
+    for name, given in names.items():
+        if given != name:
+            tell(f"{folder / name} is not as we wrote it, so it is kept, and ours is {given}")
+    return folder / names[REPORT]
 
 
 @contextlib.contextmanager

@@ -1,32 +1,34 @@
-"""A checked experiment with its agents, and how it is played to the end."""
+"""A checked experiment with its agents, and how one or many are played to the end."""
 
 import contextlib
+import copy
 import dataclasses
+import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal
 
-from bandit_experiments.jobs.trials import Trials
-from bandit_experiments.output.names import REPORT_FILES
+from bandit_experiments.jobs.collecting import collect
+from bandit_experiments.jobs.notices import tell_of_unfollowed_code
 from bandit_experiments.results.results import Results
 from bandit_experiments.simulation import compiled_loop
 from bandit_experiments.simulation.budget import Budget, results_bytes
 from bandit_experiments.simulation.free_memory import free_memory
-from bandit_experiments.simulation.ledger import Ledger
 from bandit_experiments.simulation.tasks import Task, has_users_code, is_users_env, plan
 from bandit_experiments.simulation.workers import Stage, Tallies, Threads, play_all
-from bandit_experiments.storage.folder import Folder
+from bandit_experiments.storage.archive import Study
 from bandit_experiments.storage.provenance import Setup
+from bandit_experiments.storage.store import Store, locked
 from bandit_experiments.study.experiment import Experiment
-from bandit_experiments.study.roster import MAX_AGENTS as MAX_AGENTS
 from bandit_experiments.study.roster import check_can_be_sent, copies_of, players_of
 from bandit_experiments.study.tuning import Tuned, trial_name
 from gym_bandits.core.settings import Number, OneOf
 
 Loop = Literal["auto", "gym", "compiled"]
-FolderFor = Callable[[Setup], Folder]
+
+TUNING_SEED_SHIFT = 2**64  # different seeds share no runs
 
 check_workers = Number(1, 4096, whole=True, optional=True)
 
@@ -57,73 +59,73 @@ class Job:
         self.keep_code_here = workers is None and has_users_code(experiment, self.players.values())
         self.workers = workers or (1 if is_users_env(experiment) else _cores())
         free, kept = memory or (free_memory(), results_bytes(experiment, len(agents)))
-        self.budget = Budget(experiment, self.players, free, kept)
-        # Until tuning has chosen, an entry's first candidate stands for it.
-        self.setup = self._setup({name: next(iter(entry.candidates)) for name, entry in self.tuned.items()})
-
-    @property
-    def agent_steps(self) -> int:
         tuning_runs = sum(entry.runs * len(entry.candidates) for entry in self.tuned.values())
-        return (tuning_runs + len(self.agents) * self.experiment.runs) * self.experiment.steps
+        self.budget = Budget(experiment, self.players, free, kept + 8 * tuning_runs)
+        self.agent_steps = (tuning_runs + len(agents) * experiment.runs) * experiment.steps
+        self.setup = Setup.of(experiment, self.players)  # with every candidate
 
-    def play(self, executor: Executor | None, out: Path | None, reuse: Iterable[Path] = ()) -> Results:
-        """Runs in the results files `reuse` are taken over where they are this job's too."""
-        if executor is not None:
-            check_can_be_sent(self.players)
-        folder_for = None if out is None else lambda setup: Folder(out, setup, REPORT_FILES)
-        threads = threads_for([self])
-        with folder_for(self.setup).opened() if folder_for else contextlib.nullcontext():
-            play_all([self.stages(threads.workers, folder_for, reuse)], self.agent_steps, threads, executor)
-        return self.results
+    def play(self, executor: Executor | None, out: Path | None, neighbours: Iterable[Path] = ()) -> Results:
+        return play_jobs({"": self}, None, executor, out, neighbours)[""]
 
-    def stages(
-        self, threads: int, folder_for: FolderFor | None, reuse: Iterable[Path] = ()
-    ) -> Iterator[Stage]:
+    def stages(self, case: str, threads: int, store: Store | None) -> Iterator[Stage]:
         """The tuning, and then the scored runs. After the last stage, `self.results` is there."""
-        setup = self.setup
-        if self.tuned:
-            trials = Trials(self.experiment, self.tuned, folder_for(setup).path if folder_for else None)
-            tasks = trials.tasks(self.compiled, self.workers)
-            yield Stage(self.budget.fit(tasks, threads)[0], trials.finished, trials.agent_steps)
-            regrets = trials.mean_regrets()
-            chosen = {name: min(means, key=means.__getitem__) for name, means in regrets.items()}
-            setup = dataclasses.replace(self._setup(chosen), tuning=regrets)
-        agents = self._scored(setup.chosen)
-        compiled = self.compiled | {
-            name: self.compiled[trial_name(name, won)] for name, won in setup.chosen.items()
+
+        def stages_of(
+            experiment: Experiment, players: Mapping[str, str], tuning: bool
+        ) -> Generator[Stage, None, Tallies]:
+            """`players` maps the names that they play under to their names in `self.players`."""
+            agents = {name: self.players[player] for name, player in players.items()}
+            compiled = {name: self.compiled[player] for name, player in players.items()}
+
+            def tasks_for(missing: Mapping[str, list[range]]) -> list[Task]:
+                tasks = plan(experiment, agents, compiled, missing, self.workers, tuning)
+                return [dataclasses.replace(task, case=case) for task in self.budget.fit(tasks, threads)]
+
+            setup = dataclasses.replace(self.setup.only(players), runs=experiment.runs, seed=experiment.seed)
+            return collect(setup, tasks_for, store, tuning)
+
+        trials: Tallies = {}
+        for runs in {entry.runs for entry in self.tuned.values()}:
+            other = copy.copy(self.experiment)
+            other.runs, other.seed = runs, other.seed + TUNING_SEED_SHIFT
+            entries = {name: entry for name, entry in self.tuned.items() if entry.runs == runs}
+            candidates = [trial_name(name, each) for name in entries for each in entries[name].candidates]
+            trials |= yield from stages_of(other, {name: name for name in candidates}, tuning=True)
+        regrets = {
+            name: {each: math.fsum(trials[trial_name(name, each)].finals[0]) / entry.runs for each in entry.candidates}
+            for name, entry in self.tuned.items()
         }
-        ledger, folder = Ledger(agents, self.experiment.runs), folder_for(setup) if folder_for else None
-
-        def finished(task: Task, tallies: Tallies) -> None:
-            if folder:
-                folder.add(task.runs, tallies)
-            for name, tally in tallies.items():
-                ledger.add(name, task.runs.start, tally)
-
-        if folder and self.tuned:
-            folder.check()  # again, with the winners
-        for stored in folder.stored(reuse) if folder else ():
-            ledger.add(*stored)
-        missing = {name: ledger.missing(name) for name in agents}
-        tasks = plan(self.experiment, agents, compiled, missing, self.workers)
-        agent_steps = len(agents) * self.experiment.runs * self.experiment.steps
-        yield Stage(self.budget.fit(tasks, threads)[0], finished, agent_steps)
-        totals = ledger.tallies()
-        if folder:
-            folder.finish(totals)
-        self.results = Results(setup, totals, agents=copies_of(agents), experiment=self.experiment)
-
-    def _scored(self, chosen: Mapping[str, str]) -> dict[str, Any]:
-        return self.agents | {name: self.tuned[name].candidates[winner] for name, winner in chosen.items()}
-
-    def _setup(self, chosen: dict[str, str]) -> Setup:
-        return dataclasses.replace(Setup.of(self.experiment, self._scored(chosen)), chosen=chosen)
+        trials.clear()
+        chosen = {name: min(means, key=means.__getitem__) for name, means in regrets.items()}
+        players = {name: trial_name(name, chosen[name]) if name in chosen else name for name in self.agents}
+        tallies = yield from stages_of(self.experiment, players, tuning=False)
+        setup = dataclasses.replace(self.setup.only(players), chosen=chosen, tuning=regrets)
+        agents = copies_of({name: self.players[player] for name, player in players.items()})
+        self.results = Results(setup, tallies, agents=agents, experiment=self.experiment)
 
 
-def threads_for(jobs: Sequence[Job]) -> Threads:
-    """What jobs that are played together share."""
-    count = min(max(job.workers for job in jobs), *(job.budget.most_workers() for job in jobs))
-    return Threads(count, any(job.keep_code_here for job in jobs))
+def play_jobs(
+    jobs: Mapping[str, Job],
+    swept: Mapping[str, Mapping[str, object]] | None,
+    executor: Executor | None,
+    out: Path | None,
+    neighbours: Iterable[Path] = (),
+) -> dict[str, Results]:
+    """The cases of a `Study`. Runs that are stored in `out` or in the folders `neighbours` are not played."""
+    for job in jobs.values() if executor is not None else ():
+        check_can_be_sent(job.players)
+    wanted, room = max(job.workers for job in jobs.values()), min(job.budget.most_workers() for job in jobs.values())
+    threads = Threads(min(wanted, room), any(job.keep_code_here for job in jobs.values()))
+    with locked(out) if out else contextlib.nullcontext():
+        store = Store(out, neighbours) if out else None
+        if store:
+            tell_of_unfollowed_code(job.setup for job in jobs.values())
+        stages = [job.stages(case, threads.workers, store) for case, job in jobs.items()]
+        play_all(stages, sum(job.agent_steps for job in jobs.values()), threads, executor)
+        results = {case: job.results for case, job in jobs.items()}
+        if store:
+            store.finish(Study({case: (each.setup, each.tallies) for case, each in results.items()}, swept))
+    return results
 
 
 def _cores() -> int:

@@ -42,8 +42,8 @@ def run(
             compiled one wherever it can play. All give the same numbers.
         workers: Threads. By default built-in agents get one for each core, and your own Python code runs in
             the calling thread alone, in a fixed order. A number above 1 puts your code on the threads too.
-        out: A folder that keeps finished work. The same call goes on from there after a break, and more runs
-            or more agents compute only what is new.
+        out: A folder that keeps finished work, and gets this study's `results.npz`. Only the runs that it
+            lacks are played, so the same call goes on from there after a break.
         executor: Plays the tasks in place of our threads: a process pool, or a Dask client's executor.
     """
     experiment = Experiment(env_id, dict(env_kwargs or {}), runs, steps, seed, window)  # type: ignore[arg-type]

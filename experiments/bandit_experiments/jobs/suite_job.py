@@ -1,24 +1,19 @@
 """Checked cases with their agents, played as one."""
 
 import contextlib
-import dataclasses
-import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from bandit_experiments.jobs.job import Job, Loop, threads_for
-from bandit_experiments.output.names import REPORT_FILES
+from bandit_experiments.jobs.job import Job, Loop, play_jobs
 from bandit_experiments.results.suite import Suite
 from bandit_experiments.simulation.budget import results_bytes
 from bandit_experiments.simulation.free_memory import free_memory
-from bandit_experiments.simulation.workers import Stage, play_all
-from bandit_experiments.storage.suite_folder import SuiteFolder
 from bandit_experiments.study.case import Case, differences
 from bandit_experiments.study.experiment import RUNS, WINDOW
 from bandit_experiments.study.grids import MAX_GRID, Grid
-from bandit_experiments.study.roster import check_can_be_sent, check_name, count_players
+from bandit_experiments.study.roster import check_name, count_players
 from gym_bandits.core.settings import Number
 
 Agents = Mapping[str, Any] | Callable[[Case], Mapping[str, Any]]
@@ -56,32 +51,8 @@ class SuiteJob:
         else:
             self.swept = differences(experiments)
 
-    def play(self, executor: Executor | None, out: Path | None) -> Suite:
-        jobs = list(self.jobs.values())
-        for job in jobs if executor is not None else ():
-            check_can_be_sent(job.players)
-        setups = {name: job.setup for name, job in self.jobs.items()}
-        folder = None if out is None else SuiteFolder(out, setups, REPORT_FILES)
-        threads = threads_for(jobs)
-        stages = [
-            _of_case(
-                name, job.stages(threads.workers, functools.partial(folder.case, name) if folder else None)
-            )
-            for name, job in self.jobs.items()
-        ]
-        with folder.opened() if folder else contextlib.nullcontext():
-            play_all(stages, sum(job.agent_steps for job in jobs), threads, executor)
-            results = {name: job.results for name, job in self.jobs.items()}
-            if folder:
-                folder.finish(
-                    {name: (each.setup, each.tallies) for name, each in results.items()}, self.swept
-                )
-        return Suite(results, self.swept)
-
-
-def _of_case(name: str, stages: Iterator[Stage]) -> Iterator[Stage]:
-    for stage in stages:
-        yield stage._replace(tasks=[dataclasses.replace(task, case=name) for task in stage.tasks])
+    def play(self, executor: Executor | None, out: Path | None, neighbours: Iterable[Path] = ()) -> Suite:
+        return Suite(play_jobs(self.jobs, self.swept, executor, out, neighbours), self.swept)
 
 
 def _check_cases(cases: Mapping[str, Case]) -> None:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, METRICS, checkpoints
-from bandit_experiments.measures.tally import Tally, shapes, without_curves
+from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, checkpoints
+from bandit_experiments.measures.tally import Tally, shapes
 from gym_bandits.compiler.jit import Kernel, any_order, jitable
 from gym_bandits.compiler.primitives import assume
 from gym_bandits.core.arrays import Arena, Bools, Floats, Ints, aligned
@@ -182,7 +182,7 @@ class RegretRecorder:
     """Records only each run's regret, to the same bit as `Recorder`."""
 
     def __init__(self, runs: int, steps: int, window: int) -> None:
-        self.tally = without_curves(np.zeros((len(METRICS), runs)))
+        self.tally = Tally(np.zeros((1, runs)))
 
     def record(self, outcomes: Outcomes, best_values: Floats | None) -> None:
-        _ADD_ROWS.call(self.tally.final("regret"), outcomes.regrets)
+        _ADD_ROWS.call(self.tally.finals[0], outcomes.regrets)

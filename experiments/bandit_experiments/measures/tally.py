@@ -7,13 +7,20 @@ import numpy as np
 from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, METRICS, checkpoints
 from gym_bandits.core.arrays import Floats
 
+NO_CURVES = np.empty((2, 0, 0))
+
 
 class Tally(NamedTuple):
     """Moments over runs are pairs: the mean, and the sum of squared deviations from it."""
 
     finals: Floats  # [metric, run]
-    every_step: Floats  # [moment, metric, step]
-    cumulative: Floats  # [moment, metric, checkpoint]
+    every_step: Floats = NO_CURVES  # [moment, metric, step]
+    cumulative: Floats = NO_CURVES  # [moment, metric, checkpoint]
+
+    @property
+    def has_curves(self) -> bool:
+        """A tally for tuning has none, and its `finals` have only the row of regrets."""
+        return self.every_step.size > 0
 
     @property
     def runs(self) -> int:
@@ -36,8 +43,10 @@ def shapes(runs: int, steps: int) -> tuple[tuple[int, ...], ...]:
     return (len(METRICS), runs), (2, len(EVERY_STEP), steps), (2, len(CUMULATIVE), checkpoints(steps).size)
 
 
-def without_curves(finals: Floats) -> Tally:
-    return Tally(finals, np.empty((2, 0, 0)), np.empty((2, 0, 0)))
+def only_regrets(tally: Tally, runs: int | None = None) -> Tally:
+    """What tuning keeps: the regret of each run, or of the first `runs`."""
+    regrets = tally.final("regret") if tally.has_curves else tally.finals[0]
+    return Tally(np.array([regrets[:runs]]))
 
 
 class Merger:

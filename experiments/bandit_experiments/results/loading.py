@@ -11,11 +11,10 @@ from bandit_experiments.storage import archive
 
 def load(path: str | PathLike[str]) -> Any:
     """Read what `save` wrote, or a study's folder: `Results`, or a `Suite` if that is what was saved."""
-    file = archive.file_of(Path(path))
-    if archive.holds_suite(file):
-        cases, swept = archive.read_suite(file)
-        return Suite({case: Results(*parts) for case, parts in cases.items()}, swept)
-    setup, tallies = archive.read(file)
-    if setup.first_run:
+    cases, swept = archive.read(Path(path, archive.RESULTS_FILE) if Path(path).is_dir() else Path(path))
+    results = {case: Results(setup, tallies) for case, (setup, tallies) in cases.items()}
+    if swept is not None:
+        return Suite(results, swept)
+    if results[""].setup.first_run:
         raise ValueError(f"{path} is a part of an unfinished study; run that study again to finish it")
-    return Results(setup, tallies)
+    return results[""]

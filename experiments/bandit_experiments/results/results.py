@@ -22,12 +22,10 @@ from bandit_experiments.measures.statistics import (
     thinned,
 )
 from bandit_experiments.measures.tally import Tally
-from bandit_experiments.output.names import REPORT_FILES
 from bandit_experiments.output.table import PValue, Table
 from bandit_experiments.results.trace import Trace, agent_of, experiment_of, trace_of
-from bandit_experiments.storage import archive
-from bandit_experiments.storage.folder import Folder
-from bandit_experiments.storage.guards import study_folder
+from bandit_experiments.storage import store
+from bandit_experiments.storage.archive import Study
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.study.experiment import Experiment, run_seeds
 from gym_bandits.core.arrays import Floats
@@ -250,14 +248,11 @@ class Results:
         return trace_of(self.setup, self._played(env_kwargs), agent, using, number, stored)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one .npz file, whole or not at all.
+        """Write one .npz file, whole or not at all. A folder gets a results.npz.
 
-        A folder gets a results.npz, and is refused if it holds another study.
+        If the file that it replaces holds anything else, that file is moved to the folder `earlier` beside it.
         """
-        if folder := study_folder(Path(path), REPORT_FILES):
-            Folder(folder, self.setup, REPORT_FILES).save(self.tallies)
-        else:
-            archive.write(Path(path), self.setup, self.tallies)
+        store.save(Path(path), Study({"": (self.setup, self.tallies)}))
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_(self.title)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bandit_experiments.measures.statistics import Estimate
-from bandit_experiments.output.names import REPORT_FILES
 from bandit_experiments.output.sweeps import along_a_keyword
 from bandit_experiments.output.table import Ranked, Table
 from bandit_experiments.results.results import Results
-from bandit_experiments.storage.suite_folder import save_suite
+from bandit_experiments.storage import store
+from bandit_experiments.storage.archive import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -147,9 +147,9 @@ class Suite(Mapping[str, Results]):
         return pd.concat([repeated.reset_index(drop=True), runs], axis=1)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one .npz file for `load`, whole or not at all. A folder is treated as by `Results.save`."""
+        """Write one .npz file for `load`, as `Results.save` does."""
         cases = {case: (results.setup, results.tallies) for case, results in self.items()}
-        save_suite(Path(path), cases, self.swept, REPORT_FILES)
+        store.save(Path(path), Study(cases, self.swept))
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_(f"{self.title}. Regret")

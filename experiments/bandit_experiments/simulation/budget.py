@@ -52,10 +52,9 @@ class Budget:
         runs = self._experiment.runs
         return max(1, self._spare // self._task_bytes([self._hungriest], runs, LANES, runs + 1))
 
-    def fit(self, tasks: Sequence[Task], workers: int) -> tuple[list[Task], int]:
-        """The same work in tasks that fit, and how many of them may be played at once."""
-        workers = min(workers, self.most_workers())
-        return [piece for task in tasks for piece in self._cut_down(task, self._spare // workers)], workers
+    def fit(self, tasks: Sequence[Task], workers: int) -> list[Task]:
+        """The same work, in tasks so small that `workers` of them fit at once."""
+        return [piece for task in tasks for piece in self._cut_down(task, self._spare // workers)]
 
     def _held(self, agent: Any) -> int:
         return self._bytes_by_id[id(agent)] + self._recorder

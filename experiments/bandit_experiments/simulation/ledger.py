@@ -18,17 +18,17 @@ class Ledger:
         return {name: merger.total() for name, merger in self._merged.items() if merger.runs}
 
     def add(self, name: str, first_run: int, tally: Tally) -> None:
-        """A part that starts among runs already here is dropped."""
         early = self._early[name]
-        if first_run >= self._merged[name].runs:
-            early.setdefault(first_run, tally)
+        early[first_run] = tally
         while (part := early.pop(self._merged[name].runs, None)) is not None:
             self._merged[name].add(part)
 
     def missing(self, name: str) -> list[range]:
         gaps, reached = [], self._merged[name].runs
         for first_run, tally in sorted(self._early[name].items()):
-            if first_run >= reached:
-                gaps.append(range(reached, first_run))
-                reached = first_run + tally.runs
+            gaps.append(range(reached, first_run))
+            reached = first_run + tally.runs
         return [gap for gap in (*gaps, range(reached, self._runs)) if gap]
+
+    def lacks(self, name: str, run: int) -> bool:
+        return any(run in gap for gap in self.missing(name))

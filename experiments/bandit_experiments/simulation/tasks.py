@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bandit_agents import schedules
-from bandit_experiments.measures.tally import Merger, Tally, without_curves
+from bandit_experiments.measures.tally import Merger, Tally, only_regrets
 from bandit_experiments.simulation import compiled_loop, gym_loop, learner_loop, shared_loop
 from bandit_experiments.study.experiment import Experiment, run_seeds
 from bandit_experiments.study.learner import Learner
@@ -33,7 +33,7 @@ class Task:
     compiled: bool
     batch_runs: int  # the most that are played at once
     tuning: bool = False  # then only each run's regret counts
-    case: str | None = None  # its name in a suite
+    case: str = ""  # its name in a suite
 
     @property
     def agent_steps(self) -> int:
@@ -63,13 +63,11 @@ class Task:
             for _, of_one_size in itertools.groupby(batches, len):
                 self._play_batches(of_one_size, tick, mergers)
         except Exception as error:
-            if self.case is not None:
+            if self.case:
                 error.add_note(f"in the case {self.case!r}")
             raise
         tallies = {name: merger.total() for name, merger in mergers.items()}
-        return (
-            {name: without_curves(each.finals) for name, each in tallies.items()} if self.tuning else tallies
-        )
+        return {name: only_regrets(each) for name, each in tallies.items()} if self.tuning else tallies
 
     def _play_batches(
         self, batches: Iterable[range], tick: Callable[[int], None], mergers: Mapping[str, Merger]
@@ -140,11 +138,12 @@ def plan(
     parts = {kind: _parts(experiment, kind, workers) for kind in (True, False)}
     small_parts = _cut(range(experiment.runs), MOST_PARTS, multiple=1)  # a learner gains nothing from a batch
     sharing = defaultdict(list)
-    for name, agent in agents.items():
+    for name, gaps in missing.items():
+        agent = agents[name]
         own_parts = small_parts if isinstance(agent, Learner) else parts[compiled[name]]
         # Users' Python on the standard loop plays by itself, so that its calls keep their order.
         alone = not compiled[name] and (has_users_code(experiment, [agent]) or _has_users_schedule(agent))
-        for part, gap in itertools.product(own_parts, missing[name]):
+        for part, gap in itertools.product(own_parts, gaps):
             if runs := range(max(part.start, gap.start), min(part.stop, gap.stop)):
                 sharing[runs, compiled[name], alone].append(name)
     tasks, together = [], min(MOST_AGENTS, max(1, MOST_ARMS // experiment.n_arms))

@@ -3,6 +3,7 @@
 import functools
 import pickle
 import queue
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -15,6 +16,9 @@ from bandit_experiments.simulation.progress import PERIOD, Progress
 from bandit_experiments.simulation.tasks import Task
 from bandit_experiments.storage.provenance import OUR_VERSION
 
+# Pickled code means the same only on the same minor version of Python.
+SOFTWARE = f"gymnasium-bandits {OUR_VERSION} on Python {sys.version_info.major}.{sys.version_info.minor}"
+
 Tallies = dict[str, Tally]
 Finished = Callable[[Task, Tallies], None]
 
@@ -25,6 +29,7 @@ class Stage(NamedTuple):
     tasks: Sequence[Task]
     finished: Finished  # is called for each task as it ends, in the caller's thread
     agent_steps: int  # those already stored included
+    is_last: bool = False
 
 
 class Threads(NamedTuple):
@@ -47,22 +52,22 @@ def play_all(
             def send(tasks: Sequence[Task], finished: Finished) -> list[Task]:
                 """Returns the tasks that stay in this thread."""
                 if executor is not None:
-                    _send_far(tasks, finished, executor, pending, progress)
+                    _submit(tasks, finished, executor, pending, progress)
                     return []
                 here, away = _divide(tasks, threads, alone=len(cases) == 1)
                 for task in away:
                     pending.add(pool.submit(task.play, progress.tick), functools.partial(finished, task))
                 return here
 
-            courses = []
+            queues = []
             for stages in cases:
-                courses.append(_Course(stages, send, progress))
+                queues.append(_StageQueue(stages, send, progress))
                 pending.take_finished()
-            for course in courses:
-                while course.here or course.tuning:
-                    if course.here:
-                        task = course.here.popleft()
-                        course.finished(task, task.play(tick))
+            for case in queues:
+                while case.here or case.has_more_stages:
+                    if case.here:
+                        task = case.here.popleft()
+                        case.finished(task, task.play(tick))
                     else:
                         pending.wait_for_one()
             while pending:
@@ -71,7 +76,7 @@ def play_all(
         pool.shutdown(wait=False)
 
 
-class _Course:
+class _StageQueue:
     """One case's way through its stages. Making one starts the first."""
 
     def __init__(
@@ -91,13 +96,13 @@ class _Course:
             self._start_next()
 
     def _start_next(self) -> None:
-        self.tuning = False
-        for tasks, finished, agent_steps in self._stages:
+        self.has_more_stages = False
+        for tasks, finished, agent_steps, is_last in self._stages:
             self._progress.skip(agent_steps - sum(task.agent_steps for task in tasks))
             if tasks:
                 self._finished: Finished = finished
                 self._left: int = len(tasks)
-                self.tuning = tasks[0].tuning
+                self.has_more_stages = not is_last
                 self.here.extend(self._send(tasks, self.finished))
                 return
 
@@ -115,22 +120,22 @@ def _divide(tasks: Sequence[Task], threads: Threads, alone: bool) -> tuple[list[
     return here, away
 
 
-def _send_far(
+def _submit(
     tasks: Sequence[Task], finished: Finished, executor: Executor, pending: "_Pending", progress: Progress
 ) -> None:
-    def unpack(task: Task, parcel: bytes) -> None:
-        finished(task, pickle.loads(parcel))
+    def unpack(task: Task, pickled: bytes) -> None:
+        finished(task, pickle.loads(pickled))
         progress.tick(task.agent_steps)
 
     for task in tasks:  # as bytes, a task can carry lambdas through any executor
-        future = executor.submit(_play_far, OUR_VERSION, cloudpickle.dumps(task))
+        future = executor.submit(_play_on_worker, SOFTWARE, cloudpickle.dumps(task))
         pending.add(future, functools.partial(unpack, task))
 
 
-def _play_far(version: str, parcel: bytes) -> bytes:
-    if version != OUR_VERSION:
-        raise ValueError(f"a worker has gymnasium-bandits {OUR_VERSION}, but the study runs {version}")
-    return pickle.dumps(pickle.loads(parcel).play())
+def _play_on_worker(software: str, pickled: bytes) -> bytes:
+    if software != SOFTWARE:
+        raise ValueError(f"a worker has {SOFTWARE}, but the study runs {software}")
+    return pickle.dumps(pickle.loads(pickled).play())
 
 
 class _Pending:

@@ -1,1 +1,1 @@
-"""Results on disk: the file format, and the folder that lets a study go on after a break."""
+"""Results on disk: the file format, and the store of runs that `out=` keeps in a folder."""

@@ -5,123 +5,133 @@ import errno
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
+from numpy.typing import NDArray
 
 from bandit_experiments.measures.metrics import checkpoints
 from bandit_experiments.measures.tally import Tally, shapes
-from bandit_experiments.storage.atomic import replacing
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.study.description import describe
 
 FORMAT_VERSION = 2
 RESULTS_FILE = "results.npz"
 
-Stored = tuple[Setup, Mapping[str, Tally]]
+Arrays = dict[str, NDArray[np.generic]]
 
 
-class DamagedError(ValueError):
-    """The file is not what we wrote."""
+class Study(NamedTuple):
+    """What a results file holds. Unless it is a suite's, it has one case, named "", and `swept` is None."""
+
+    cases: Mapping[str, tuple[Setup, Mapping[str, Tally]]]
+    swept: Mapping[str, Mapping[str, object]] | None = None
 
 
-def file_of(path: Path) -> Path:
-    """`path` itself, or the results file of the folder that it is."""
-    return path / RESULTS_FILE if path.is_dir() else path
+class Place(NamedTuple):
+    """Some runs of one agent in a file. Their arrays are named `{prefix}{field}_{index}`."""
+
+    first_run: int
+    runs: int
+    prefix: str
+    agent: int
 
 
-def write(path: Path, setup: Setup, tallies: Mapping[str, Tally]) -> None:
-    _write(path, _arrays_of(setup, tallies))
+def write(file: BinaryIO, study: Study) -> None:
+    _save(file, arrays_of(study))
 
 
-def write_suite(path: Path, cases: Mapping[str, Stored], swept: Mapping[str, Mapping[str, Any]]) -> None:
-    arrays = {"suite": _as_json({"cases": list(cases), "swept": describe(swept)})}
-    for index, case in enumerate(cases.values()):
-        arrays |= {_prefix(index) + name: array for name, array in _arrays_of(*case).items()}
-    _write(path, arrays)
+def write_part(file: BinaryIO, first_run: int, tallies: Mapping[str, Tally]) -> None:
+    """A finished task's tallies, by their keys. A part has no names and no setup."""
+    arrays, places = {}, {}
+    for index, (key, tally) in enumerate(tallies.items()):
+        places[key] = Place(first_run, tally.runs, "", index)
+        arrays |= _named(tally, places[key])
+    _save(file, arrays | {"keys": _as_json(places)})
 
 
-def holds_suite(path: Path) -> bool:
-    """Whether a results file, or a folder's, is a suite's."""
-    with _opened(file_of(path)) as arrays:
-        return "suite" in arrays
+def arrays_of(study: Study) -> Arrays:
+    arrays, places = {}, {}
+    if study.swept is not None:
+        arrays["suite"] = _as_json({"cases": list(study.cases), "swept": describe(study.swept)})
+    for case, (setup, tallies) in enumerate(study.cases.values()):
+        prefix = "" if study.swept is None else f"case_{case}_"
+        arrays[f"{prefix}setup"] = _as_json(vars(setup))
+        arrays[f"{prefix}checkpoints"] = checkpoints(setup.steps)
+        for index, name in enumerate(setup.agents):
+            place = Place(0, setup.runs, prefix, index)
+            arrays |= _named(tallies[name], place)
+            if key := setup.key(name):
+                places[key] = place
+    return arrays | {"keys": _as_json(places)}
 
 
-def read_setup(path: Path) -> Setup:
-    with _opened(path, suite=False) as arrays:
-        return _setup_in(arrays)
-
-
-def read(path: Path) -> tuple[Setup, dict[str, Tally]]:
-    with _opened(path, suite=False) as arrays:
-        return _results_in(arrays)
-
-
-def read_suite(path: Path) -> tuple[dict[str, tuple[Setup, dict[str, Tally]]], dict[str, dict[str, Any]]]:
-    """The cases and the swept keywords that `write_suite` was given, from a file or a folder."""
-    with _opened(file_of(path), suite=True) as arrays:
+def read(path: Path) -> Study:
+    with opened(path) as arrays, reading(path):
+        if "suite" not in arrays:
+            return Study({"": _case_in(arrays, "")})
         suite = json.loads(arrays["suite"].tobytes())
-        cases = {name: _results_in(arrays, _prefix(index)) for index, name in enumerate(suite["cases"])}
-        return cases, suite["swept"]
+        cases = {name: _case_in(arrays, f"case_{case}_") for case, name in enumerate(suite["cases"])}
+        return Study(cases, suite["swept"])
 
 
-def read_suite_setups(path: Path) -> dict[str, Setup]:
-    with _opened(path, suite=True) as arrays:
-        names = json.loads(arrays["suite"].tobytes())["cases"]
-        return {name: _setup_in(arrays, _prefix(index)) for index, name in enumerate(names)}
-
-
-def _prefix(case: int) -> str:
-    return f"case_{case}_"
-
-
-def _as_json(data: Any) -> Any:
-    return np.frombuffer(json.dumps(data).encode(), np.uint8)
-
-
-def _arrays_of(setup: Setup, tallies: Mapping[str, Tally]) -> dict[str, Any]:
-    arrays = {"setup": _as_json(vars(setup)), "checkpoints": checkpoints(setup.steps)}
-    for index, name in enumerate(setup.agents):
-        arrays |= {f"{field}_{index}": array for field, array in tallies[name]._asdict().items()}
+def opened(path: Path) -> NpzFile:
+    """The file's arrays, each of which is read when it is asked for."""
+    with reading(path):
+        arrays = NpzFile(path, allow_pickle=False)  # type: ignore[arg-type]
+        version = int(arrays["format_version"])
+        if version <= FORMAT_VERSION and not any(name in arrays for name in ("setup", "suite", "keys")):
+            raise ValueError("it has no setup")
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} is in a newer format (version {version}; this release reads up to {FORMAT_VERSION}): "
+            "upgrade gymnasium-bandits"
+        )
     return arrays
 
 
-def _write(path: Path, arrays: dict[str, Any]) -> None:
-    with replacing(path) as file:
-        np.savez(file, format_version=FORMAT_VERSION, **arrays)
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """A broken zip can raise nearly anything, which this turns into one `ValueError`."""
+    try:
+        yield
+    except (MemoryError, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.ENOMEM:
+            raise MemoryError from error
+        raise ValueError(f"{path} is damaged, or is not a results file ({error})") from error
 
 
-def _setup_in(arrays: Any, prefix: str = "") -> Setup:
-    return Setup(**json.loads(arrays[f"{prefix}setup"].tobytes()))
+def places_in(arrays: NpzFile) -> dict[str, Place]:
+    """The runs that can be found by a key. Files from before release 0.3.0 have none."""
+    places = json.loads(arrays["keys"].tobytes()) if "keys" in arrays else {}
+    return {key: Place(*place) for key, place in places.items()}
 
 
-def _results_in(arrays: Any, prefix: str = "") -> tuple[Setup, dict[str, Tally]]:
-    setup, tallies = _setup_in(arrays, prefix), {}
+def tally_at(arrays: NpzFile, place: Place) -> Tally:
+    names = (f"{place.prefix}{field}_{place.agent}" for field in Tally._fields)
+    return Tally(*(arrays[name] for name in names if name in arrays))
+
+
+def _named(tally: Tally, place: Place) -> Arrays:
+    fields = tally._asdict().items()
+    return {f"{place.prefix}{field}_{place.agent}": array for field, array in fields if array.size}
+
+
+def _as_json(data: object) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(data).encode(), np.uint8)
+
+
+def _save(file: BinaryIO, arrays: Arrays) -> None:
+    np.savez(file, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
+
+
+def _case_in(arrays: NpzFile, prefix: str) -> tuple[Setup, dict[str, Tally]]:
+    setup, tallies = Setup(**json.loads(arrays[f"{prefix}setup"].tobytes())), {}
     for index, name in enumerate(setup.agents):
-        tallies[name] = Tally(*(arrays[f"{prefix}{field}_{index}"] for field in Tally._fields))
+        tallies[name] = tally_at(arrays, Place(setup.first_run, setup.runs, prefix, index))
         if tuple(array.shape for array in tallies[name]) != shapes(setup.runs, setup.steps):
             raise ValueError(f"the arrays of {name!r} have the wrong shapes")
     return setup, tallies
-
-
-@contextlib.contextmanager
-def _opened(path: Path, suite: bool | None = None) -> Iterator[Any]:
-    """`suite` says which kind of file it must be, if that matters."""
-    with path.open("rb") as file:
-        try:
-            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            version = int(arrays["format_version"])
-            if version <= FORMAT_VERSION and suite in (None, "suite" in arrays):
-                yield arrays
-                return
-        except Exception as error:  # a broken zip can raise nearly anything
-            if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
-                raise
-            raise DamagedError(f"{path} is damaged, or is not a results file ({error})") from error
-    if version <= FORMAT_VERSION:
-        found, wanted = ("one study", "a suite") if suite else ("a suite", "one study")
-        raise ValueError(f"{path} holds {found}, not {wanted}; choose another folder")
-    raise ValueError(
-        f"{path} is in a newer format (version {version}; this release reads up to {FORMAT_VERSION}): "
-        "upgrade gymnasium-bandits"
-    )

@@ -1,7 +1,7 @@
 """How results were made, as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import gymnasium
@@ -52,13 +52,10 @@ class Setup:
     window: int
     agents: dict[str, Any]
     versions: dict[str, str]
-    first_run: int = 0  # above 0 only in a part of a study
-    chosen: dict[str, str] = field(
-        default_factory=dict
-    )  # each tuned entry's winner, which `agents` describes
-    tuning: dict[str, dict[str, float]] = field(
-        default_factory=dict
-    )  # its candidates' mean regrets in tuning
+    first_run: int = 0  # above 0 only in a part that release 0.1.0 or 0.2.0 left unfinished
+    # For each tuned entry: the winner, which `agents` describes, and each candidate's mean regret in tuning.
+    chosen: dict[str, str] = field(default_factory=dict)
+    tuning: dict[str, dict[str, float]] = field(default_factory=dict)
     arm_names: list[str] | None = None
     identities: dict[str, Identity] = field(default_factory=dict)  # of the agents: see identity.py
     env_identity: Identity | None = None  # None in format version 1
@@ -82,17 +79,18 @@ class Setup:
         )
 
     def key(self, agent: str) -> str | None:
-        """With a run's index, it decides every number of that run. None if that cannot be pinned down."""
+        """With a run's index, it decides every number of that run. None if some code cannot be followed."""
         env, own = (each and each["digest"] for each in (self.env_identity, self.identities.get(agent)))
         return f"{env}-{own}-{self.steps}-{self.seed}-{self.window}" if env and own else None
 
-    @property
-    def identity(self) -> dict[str, Any]:
-        """What makes it one study and not another, whatever its agents, runs and code."""
-        return {
-            "env": self.env_id,
-            **self.env_kwargs,
-            "steps": self.steps,
-            "seed": self.seed,
-            "window": self.window,
-        }
+    def has_users_code(self, agent: str) -> bool:
+        return any(each and each["users_code"] for each in (self.env_identity, self.identities[agent]))
+
+    def only(self, names: Mapping[str, str]) -> "Setup":
+        """With just some of the agents, which are given as {new name: present name}."""
+
+        def picked(by_agent: Mapping[str, Any]) -> dict[str, Any]:
+            return {new: by_agent[present] for new, present in names.items() if present in by_agent}
+
+        per_agent = "agents", "identities", "chosen", "tuning"
+        return replace(self, **{name: picked(getattr(self, name)) for name in per_agent})  # type: ignore[arg-type]
