@@ -6,8 +6,8 @@ from detectors import detectors
 from grid import grid
 from own_code import own_code
 from scaling import memory, scaling
-from store import store
 from speed import agents, command, compiling, headline, shapes, stable_baselines
+from store import store
 
 TABLES = {
     table.__name__: table

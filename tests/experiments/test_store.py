@@ -166,7 +166,9 @@ class Fixed(Agent):
 
 
 @pytest.mark.parametrize("tuned", [False, True])
-def test_a_change_that_the_identity_misses_is_caught_by_a_replay(tmp_path, played, monkeypatch, capsys, tuned):
+def test_a_change_that_the_identity_misses_is_caught_by_a_replay(
+    tmp_path, played, monkeypatch, capsys, tuned
+):
     same = {"digest": "same", "users_code": True, "unfollowed": None}
     monkeypatch.setattr("bandit_experiments.storage.identity.Identifier.of", lambda *_: same)
     study = STUDY | {"agents": {"mine": Tuned([Fixed()], runs=6) if tuned else Fixed()}}
@@ -198,7 +200,9 @@ def test_what_cannot_be_followed_is_named_once_and_played_every_time(tmp_path, p
 def test_files_of_the_users_stay_when_results_change(tmp_path):
     cases = grid(Case, DRIFT, steps=[5, 6])
     run_suite(cases, AGENTS, runs=2, out=tmp_path)
-    mine = dict.fromkeys(map(tmp_path.joinpath, ["table.tex", "suite.pdf", "summary.csv", "spread.svg"]), b"mine")
+    mine = dict.fromkeys(
+        map(tmp_path.joinpath, ["table.tex", "suite.pdf", "summary.csv", "spread.svg"]), b"mine"
+    )
     for path in mine:
         path.write_text("mine")
     run_suite(cases, AGENTS, runs=3, out=tmp_path).save(tmp_path)
@@ -222,7 +226,9 @@ def test_the_command_replaces_only_its_own_unchanged_files(tmp_path):
 
 def test_without_out_the_command_takes_over_suites_and_tuning(tmp_path, played, monkeypatch):
     monkeypatch.setattr("bandit_experiments.cli.commands._draw", lambda results, folder, format: folder)
-    (tmp_path / "study.toml").write_text(f'env = "{DRIFT}"\nsteps = [5, 6]\nruns = 3\nagents = "Tuned(UCB([1, 2]))"')
+    (tmp_path / "study.toml").write_text(
+        f'env = "{DRIFT}"\nsteps = [5, 6]\nruns = 3\nagents = "Tuned(UCB([1, 2]))"'
+    )
     command("run", "study.toml", cwd=tmp_path)
     played.clear()
     command("run", "study.toml", "--runs", 4, cwd=tmp_path)

@@ -62,7 +62,9 @@ def _checked(
     yield Stage(plan(runs), finished, agent_steps=0)
     trusted = {}
     for name, entries in found.items():
-        writers = {e.writer for e in samples[name] if _starts_with(store.get(e), replayed[name, e.runs.start])}
+        writers = {
+            e.writer for e in samples[name] if _starts_with(store.get(e), replayed[name, e.runs.start])
+        }
         trusted[name] = [entry for entry in entries if entry.writer in writers]
         if entries and not writers:
             tell(f"a stored run of {name!r} gave other numbers when it was played again, so none is used")

@@ -3,8 +3,8 @@
 import contextlib
 import copy
 import dataclasses
-import math
 import os
+import statistics
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
@@ -69,39 +69,45 @@ class Job:
 
     def stages(self, case: str, threads: int, store: Store | None) -> Iterator[Stage]:
         """The tuning, and then the scored runs. After the last stage, `self.results` is there."""
+        self._case, self._threads, self._store = case, threads, store
+        regrets = yield from self._tune()
+        chosen = {name: min(means, key=means.__getitem__) for name, means in regrets.items()}
+        players = {name: trial_name(name, chosen[name]) if name in chosen else name for name in self.agents}
+        tallies = yield from self._collect(self.experiment, players, tuning=False)
+        setup = dataclasses.replace(self.setup.only(players), chosen=chosen, tuning=regrets)
+        agents = copies_of({name: self.players[player] for name, player in players.items()})
+        self.results = Results(setup, tallies, agents=agents, experiment=self.experiment)
 
-        def stages_of(
-            experiment: Experiment, players: Mapping[str, str], tuning: bool
-        ) -> Generator[Stage, None, Tallies]:
-            """`players` maps the names that they play under to their names in `self.players`."""
-            agents = {name: self.players[player] for name, player in players.items()}
-            compiled = {name: self.compiled[player] for name, player in players.items()}
-
-            def tasks_for(missing: Mapping[str, list[range]]) -> list[Task]:
-                tasks = plan(experiment, agents, compiled, missing, self.workers, tuning)
-                return [dataclasses.replace(task, case=case) for task in self.budget.fit(tasks, threads)]
-
-            setup = dataclasses.replace(self.setup.only(players), runs=experiment.runs, seed=experiment.seed)
-            return collect(setup, tasks_for, store, tuning)
-
+    def _tune(self) -> Generator[Stage, None, dict[str, dict[str, float]]]:
+        """Each candidate's mean regret in a study on other seeds."""
         trials: Tallies = {}
         for runs in {entry.runs for entry in self.tuned.values()}:
             other = copy.copy(self.experiment)
             other.runs, other.seed = runs, other.seed + TUNING_SEED_SHIFT
             entries = {name: entry for name, entry in self.tuned.items() if entry.runs == runs}
             candidates = [trial_name(name, each) for name in entries for each in entries[name].candidates]
-            trials |= yield from stages_of(other, {name: name for name in candidates}, tuning=True)
-        regrets = {
-            name: {each: math.fsum(trials[trial_name(name, each)].finals[0]) / entry.runs for each in entry.candidates}
+            trials |= yield from self._collect(other, {name: name for name in candidates}, tuning=True)
+        means = {name: statistics.fmean(tally.finals[0]) for name, tally in trials.items()}
+        return {
+            name: {each: means[trial_name(name, each)] for each in entry.candidates}
             for name, entry in self.tuned.items()
         }
-        trials.clear()
-        chosen = {name: min(means, key=means.__getitem__) for name, means in regrets.items()}
-        players = {name: trial_name(name, chosen[name]) if name in chosen else name for name in self.agents}
-        tallies = yield from stages_of(self.experiment, players, tuning=False)
-        setup = dataclasses.replace(self.setup.only(players), chosen=chosen, tuning=regrets)
-        agents = copies_of({name: self.players[player] for name, player in players.items()})
-        self.results = Results(setup, tallies, agents=agents, experiment=self.experiment)
+
+    def _collect(
+        self, experiment: Experiment, players: Mapping[str, str], tuning: bool
+    ) -> Generator[Stage, None, Tallies]:
+        """`players` maps the names that they play under to their names in `self.players`."""
+        agents = {name: self.players[player] for name, player in players.items()}
+        compiled = {name: self.compiled[player] for name, player in players.items()}
+
+        def tasks_for(missing: Mapping[str, list[range]]) -> list[Task]:
+            tasks = plan(experiment, agents, compiled, missing, self.workers, tuning)
+            return [
+                dataclasses.replace(task, case=self._case) for task in self.budget.fit(tasks, self._threads)
+            ]
+
+        setup = dataclasses.replace(self.setup.only(players), runs=experiment.runs, seed=experiment.seed)
+        return collect(setup, tasks_for, self._store, tuning)
 
 
 def play_jobs(
@@ -114,7 +120,8 @@ def play_jobs(
     """The cases of a `Study`. Runs that are stored in `out` or in the folders `neighbours` are not played."""
     for job in jobs.values() if executor is not None else ():
         check_can_be_sent(job.players)
-    wanted, room = max(job.workers for job in jobs.values()), min(job.budget.most_workers() for job in jobs.values())
+    wanted = max(job.workers for job in jobs.values())
+    room = min(job.budget.most_workers() for job in jobs.values())
     threads = Threads(min(wanted, room), any(job.keep_code_here for job in jobs.values()))
     with locked(out) if out else contextlib.nullcontext():
         store = Store(out, neighbours) if out else None

@@ -250,7 +250,7 @@ class Results:
     def save(self, path: str | PathLike[str]) -> None:
         """Write one .npz file, whole or not at all. A folder gets a results.npz.
 
-        If the file that it replaces holds anything else, that file is moved to the folder `earlier` beside it.
+        If the file that it replaces holds anything else, that file moves to `earlier/` beside it.
         """
         store.save(Path(path), Study({"": (self.setup, self.tallies)}))
 

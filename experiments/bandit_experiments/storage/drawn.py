@@ -1,4 +1,4 @@
-"""The figures and tables that we put beside a folder's results. A list of digests tells them from the user's."""
+"""The figures and tables that we put beside a folder's results. Their digests tell them from the user's."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ DIGESTS = ".drawn.json"
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
-    """Write the files, and return the name that each got. If the user has a table.tex, ours is table.new.tex."""
+    """Write the files, and return their names. If the user has a table.tex, ours is table.new.tex."""
     ours, names = _unchanged(folder), {}
     for name, content in files.items():
         path = folder / name

@@ -10,14 +10,14 @@ import numpy as np
 
 import gym_bandits
 from bandit_experiments.storage.identity import Identifier, Identity
-from bandit_experiments.storage.sources import WORKERS_CODE
+from bandit_experiments.storage.sources import OUR_CODE
 from bandit_experiments.study.description import code_in, describe
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.problems.base import Problem
 from gym_bandits.registry import PROBLEMS
 
 # The digest tells an edited checkout from the release that it came from.
-OUR_VERSION = f"{gym_bandits.__version__}+{WORKERS_CODE[:8]}"
+OUR_VERSION = f"{gym_bandits.__version__}+{OUR_CODE[:8]}"
 VERSIONS = {
     "gymnasium-bandits": OUR_VERSION,
     "gymnasium": gymnasium.__version__,

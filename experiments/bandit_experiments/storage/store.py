@@ -37,7 +37,7 @@ class Store:
     def __init__(self, folder: Path, neighbours: Iterable[Path] = ()) -> None:
         self._folder, self._writer, self._numbers = folder, secrets.token_hex(6), itertools.count()
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._parts: dict[Path, dict[str, Place]] = {}  # of unfinished studies
+        self._parts: dict[Path, dict[str, range]] = {}  # the runs in each part of an unfinished study
         self._opened = functools.lru_cache(MOST_OPEN_FILES)(_open)  # a suite's file is slow to open
         for each in folder, *neighbours:
             for path in each / RESULTS_FILE, *sorted(each.glob(f"{earlier.EARLIER}/*.npz"), reverse=True):
@@ -63,26 +63,27 @@ class Store:
         path = self._folder / (TUNING if regret_only else PARTS) / name
         with replacing(path) as file:
             archive.write_part(file, runs.start, tallies)
-        self._index(path, writer=self._writer, findable=False)
+        if not regret_only:
+            self._parts[path] = dict.fromkeys(tallies, runs)
 
     def finish(self, study: Study) -> None:
         """Write the study's results file, and delete the parts that are now in it."""
         self._opened.cache_clear()  # Windows cannot move an open file
         earlier.replace(self._folder / RESULTS_FILE, study, on_change=lambda: drawn.remove(self._folder))
         kept = {setup.key(name): setup.runs for setup, _ in study.cases.values() for name in setup.agents}
-        for path, places in self._parts.items():
-            if all(_runs_at(place).stop <= kept.get(key, 0) for key, place in places.items()):
+        for path, held in self._parts.items():
+            if all(runs.stop <= kept.get(key, 0) for key, runs in held.items()):
                 path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # there is none, or it is not empty
             (self._folder / PARTS).rmdir()
 
-    def _index(self, path: Path, writer: str, findable: bool = True) -> None:
+    def _index(self, path: Path, writer: str) -> None:
         with contextlib.suppress(ValueError, OSError), archive.reading(path):  # its runs are played again
-            _, places = self._opened(path)
-            for key, place in places.items() if findable else ():
-                self._entries[key].append(Entry(key, _runs_at(place), path, writer, path.parent.name == TUNING))
-            if places and path.parent == self._folder / PARTS:
-                self._parts[path] = places
+            held = {key: _runs_at(place) for key, place in self._opened(path)[1].items()}
+            for key, runs in held.items():
+                self._entries[key].append(Entry(key, runs, path, writer, path.match(f"{TUNING}/part-*")))
+            if held and path.parent == self._folder / PARTS:
+                self._parts[path] = held
 
 
 @contextlib.contextmanager
