@@ -44,7 +44,8 @@ def write(file: BinaryIO, study: Study) -> None:
 
 def write_part(file: BinaryIO, first_run: int, tallies: Mapping[str, Tally]) -> None:
     """A finished task's tallies, by their keys. A part has no names and no setup."""
-    arrays, places = {}, {}
+    arrays: Arrays = {}
+    places = {}
     for index, (key, tally) in enumerate(tallies.items()):
         places[key] = Place(first_run, tally.runs, "", index)
         arrays |= _named(tally, places[key])
@@ -52,7 +53,8 @@ def write_part(file: BinaryIO, first_run: int, tallies: Mapping[str, Tally]) -> 
 
 
 def arrays_of(study: Study) -> Arrays:
-    arrays, places = {}, {}
+    arrays: Arrays = {}
+    places = {}
     if study.swept is not None:
         arrays["suite"] = _as_json({"cases": list(study.cases), "swept": describe(study.swept)})
     for case, (setup, tallies) in enumerate(study.cases.values()):
