@@ -1,7 +1,6 @@
 """All that a study may name. It is found, not listed: in our packages, and in the user's imported files."""
 
 import dataclasses
-import functools
 import inspect
 import pkgutil
 from collections.abc import Iterable, Mapping
@@ -10,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 
 import bandit_agents
+from bandit_experiments.study.description import Kind
 from gym_bandits.registry import BUILT_IN, ENTRY_POINT
 
 REQUIRED = inspect.Parameter.empty
@@ -57,7 +57,7 @@ class Catalogue:
         return self.schedules if "__call__" in dir(thing) else None
 
 
-def settings_of(kind: Any) -> dict[str, Any]:
+def settings_of(kind: Kind) -> dict[str, Any]:
     """Each setting's default, or `REQUIRED`, in the order of the constructor."""
     parameters = list(inspect.signature(kind).parameters.values())[inspect.isfunction(kind) :]
     settings = {p.name: p.default for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
@@ -67,12 +67,6 @@ def settings_of(kind: Any) -> dict[str, Any]:
     if inspect.isclass(kind) and any(p.kind is p.VAR_KEYWORD for p in parameters):  # they go to its parent
         settings |= {name: it for name, it in settings_of(kind.__mro__[1]).items() if name not in settings}
     return settings
-
-
-def build(kind: Any, settings: Mapping[str, Any]) -> Any:
-    if inspect.isfunction(kind):
-        return functools.partial(kind, **settings) if settings else kind
-    return kind(**settings)
 
 
 def problem_kind(env_id: str) -> Any:

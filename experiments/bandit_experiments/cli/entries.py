@@ -5,60 +5,64 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bandit_experiments.cli.catalogue import Catalogue
-from bandit_experiments.cli.names import within
-from bandit_experiments.cli.recipes import WORDS, Recipe, parse
+from bandit_experiments.cli.names import find, within
+from bandit_experiments.cli.recipes import WORDS, count, expand, parse, read_recipe, swept_settings
 from bandit_experiments.jobs.suite_job import MAX_PAIRS
+from bandit_experiments.study.description import Description, build, spell
 from bandit_experiments.study.roster import MAX_AGENTS
 from bandit_experiments.study.tuning import Tuned
 
 
 def agents_of(entries: Sequence[tuple[str, Any]], catalogue: Catalogue, n_cases: int = 1) -> dict[str, Any]:
     """Named agents, from (place, text or table). They are counted before any is made."""
-    recipes, count = [], 0
-    for place, entry in entries:
+    checked, total = [], 0
+    for place, given in entries:
         with within(place):
-            recipe = _recipe(entry, catalogue)
-            if (count := count + recipe.size) > MAX_AGENTS:
-                raise ValueError(f"that makes {count:,} agent settings, and a study may have {MAX_AGENTS:,}")
-            if count * n_cases > MAX_PAIRS:
+            recipe, name, tune = _entry(given, catalogue)
+            if (total := total + count(recipe)) > MAX_AGENTS:
+                raise ValueError(f"that makes {total:,} agent settings, and a study may have {MAX_AGENTS:,}")
+            if total * n_cases > MAX_PAIRS:
                 raise ValueError(
-                    f"that makes {n_cases:,} cases × {count:,} agent settings, and the product may be up "
+                    f"that makes {n_cases:,} cases × {total:,} agent settings, and the product may be up "
                     f"to {MAX_PAIRS:,}"
                 )
-            recipes.append((place, recipe))
+            checked.append((place, recipe, name, tune))
     agents: dict[str, Any] = {}
-    for place, recipe in recipes:
+    for place, recipe, name, tune in checked:
         with within(place):
-            for name, agent in _named(recipe, agents):
-                if name in agents:
-                    raise ValueError(f"two agents have the name {name!r}")
-                agents[name] = agent
+            for label, agent in _named(recipe, name, tune, catalogue, agents):
+                if label in agents:
+                    raise ValueError(f"two agents have the name {label!r}")
+                agents[label] = agent
     return agents
 
 
-def _named(recipe: Recipe, taken: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    name, variants = recipe.extras.get("name"), recipe.variants()
-    if recipe.extras.get("tune"):
-        plain = f"tuned {recipe.kind.__name__}"
+def _named(
+    recipe: Description, name: str | None, tune: bool, catalogue: Catalogue, taken: dict[str, Any]
+) -> Iterator[tuple[str, Any]]:
+    kinds = catalogue.agents | catalogue.pieces
+    descriptions = expand(recipe)
+    agents = build(descriptions, lambda description: kinds[find("type", description.get("type"), kinds)])
+    if tune:
+        plain = f"tuned {recipe['type']}"
         names = itertools.chain([plain], (f"{plain} #{number}" for number in itertools.count(2)))
-        candidates = {each.text: each.value for each in variants}
+        candidates = dict(zip(map(spell, descriptions), agents, strict=True))
         yield name or next(free for free in names if free not in taken), Tuned(candidates)
         return
-    for each in variants:
-        swept = f" ({', '.join(each.swept)})" if each.swept else ""
-        yield each.text if name is None else name + swept, each.value
+    for description, agent in zip(descriptions, agents, strict=True):
+        point = ", ".join(f"{key}={spell(description[key])}" for key in swept_settings(recipe))
+        yield f"{name} ({point})" if name and point else name or spell(description), agent
 
 
-def _recipe(entry: Any, catalogue: Catalogue) -> Recipe:
-    if isinstance(entry, str):
-        entry = parse(entry, catalogue.agents, catalogue.pieces)
-    if not isinstance(entry, dict):
-        raise ValueError(f"must be an [[agents]] table, got {entry!r}")
-    recipe = Recipe.of(entry, catalogue.agents, catalogue.pieces, also=["name", "tune"])
-    name, tune = recipe.extras.get("name"), recipe.extras.get("tune", False)
-    if not isinstance(name, str | None) or name == "":
+def _entry(given: Any, catalogue: Catalogue) -> tuple[Description, str | None, bool]:
+    """Its recipe, its name, and whether it is tuned."""
+    if isinstance(given, str):
+        given = parse(given, catalogue.agents, catalogue.pieces)
+    if not isinstance(given, dict):
+        raise ValueError(f"must be an [[agents]] table, got {given!r}")
+    recipe, extras = read_recipe(given, catalogue.agents, catalogue.pieces, also=["name", "tune"])
+    if not isinstance(name := extras.get("name"), str | None) or name == "":
         raise ValueError(f"name must be text in quotes, got {name!r}")
-    recipe.extras["tune"] = WORDS.get(str(tune).strip().casefold())
-    if recipe.extras["tune"] is None:
-        raise ValueError(f"tune must be true or false, got {tune!r}")
-    return recipe
+    if (tune := WORDS.get(str(extras.get("tune", False)).strip().casefold())) is None:
+        raise ValueError(f"tune must be true or false, got {extras['tune']!r}")
+    return recipe, name, tune

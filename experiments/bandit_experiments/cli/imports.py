@@ -15,7 +15,7 @@ import gymnasium as gym
 from bandit_agents import Agent, Part
 from bandit_experiments.cli.catalogue import Catalogue
 from bandit_experiments.cli.names import within
-from bandit_experiments.study.description import PACKAGES
+from gym_bandits.compiler.origin import origin_of
 
 SENT = "<dynamic-code>"  # what cloudpickle calls the file of the code that it sends
 
@@ -78,7 +78,7 @@ def _own_modules(folders: Sequence[Path]) -> dict[str, ModuleType]:
     for name, module in list(sys.modules.items()) if folders else ():
         top, file = name.partition(".")[0], Path(getattr(module, "__dict__", {}).get("__file__") or "")
         beside = any(file.parent == folder or file.is_relative_to(folder / top) for folder in folders)
-        if beside and top not in (*PACKAGES, "__main__", "__mp_main__"):
+        if beside and top not in ("__main__", "__mp_main__") and origin_of(module) != "ours":
             own[name] = module
     return own
 
@@ -87,7 +87,7 @@ def _offered(module: ModuleType, own: set[str]) -> Iterator[object]:
     """Its public names that the user wrote, and any agent or part that it takes from another library."""
     for name, thing in vars(module).items():
         if not name.startswith("_") and (inspect.isclass(thing) or inspect.isfunction(thing)):
-            foreign = str(thing.__module__).partition(".")[0] not in PACKAGES
+            foreign = origin_of(thing) != "ours"
             if thing.__module__ in own or (foreign and {Agent, Part} & {*getattr(thing, "__mro__", ())}):
                 yield thing
 

@@ -1,85 +1,70 @@
-"""Agents from text or from a study file's table. Text is parsed, never evaluated."""
+"""Recipes: descriptions of agents in which a list sweeps a setting. Text is parsed, never evaluated."""
 
 import ast
-import dataclasses
+import itertools
 import math
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bandit_experiments.cli.catalogue import REQUIRED, build, settings_of
+from bandit_experiments.cli.catalogue import REQUIRED, settings_of
 from bandit_experiments.cli.names import find, with_keys, within
-from bandit_experiments.study.grids import NEVER_SWEPT, grid
+from bandit_experiments.study.description import Description, Kind
+from bandit_experiments.study.grids import NEVER_SWEPT
 
 WORDS = {"none": None, "true": True, "false": False}  # TOML has no None
 
-Kinds = Mapping[str, Any]
+Kinds = Mapping[str, Kind]
 
 
-@dataclasses.dataclass(frozen=True)
-class Variant:
-    """One point of a recipe's grid."""
+def read_recipe(
+    table: Mapping[str, Any], kinds: Kinds, pieces: Kinds, also: Sequence[str] = ()
+) -> tuple[Description, dict[str, Any]]:
+    """Check {"type": one of `kinds`, setting: value, ...}, in which a value may be one of `pieces`.
 
-    value: Any
-    text: str  # as one would type it
-    swept: tuple[str, ...] = ()  # the settings that set it apart
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-@dataclasses.dataclass
-class Recipe:
-    """An agent, a schedule or a part. A list of values sweeps a setting, and several lists make a grid."""
-
-    kind: Any
-    settings: dict[str, Any]
-    extras: dict[str, Any]  # keys that are not settings, such as a name
-
-    @classmethod
-    def of(cls, table: Mapping[str, Any], kinds: Kinds, pieces: Kinds, also: Sequence[str] = ()) -> "Recipe":
-        """From {"type": one of `kinds`, setting: value, ...}. A value may be one of `pieces`."""
-        types = [value for key, value in table.items() if key.casefold() == "type"]
-        if not types:
-            near = "".join(f", not {key!r}" for key, value in table.items() if str(value) in kinds)
-            raise ValueError(f"needs a key 'type'{near}. Allowed types: {', '.join(kinds)}")
-        kind = kinds[find("type", types[0], kinds)]
-        defaults = settings_of(kind)
-        given = with_keys("setting", table, list(dict.fromkeys(["type", *also, *defaults])))
-        for name, default in defaults.items():
-            if default is REQUIRED and name not in given:
-                raise ValueError(f"{kind.__name__} needs {name}")
-        settings = {name: _choices(name, given[name], pieces) for name in defaults if name in given}
-        return cls(kind, settings, {key: given[key] for key in also if key in given and key not in defaults})
-
-    @property
-    def size(self) -> int:
-        def count(value: Any) -> int:
-            choices = value if isinstance(value, list) else [value]
-            return sum(choice.size if isinstance(choice, Recipe) else 1 for choice in choices)
-
-        return math.prod(map(count, self.settings.values()))
-
-    def variants(self) -> list[Variant]:
-        choices = {name: list(_variants(name, given)) for name, given in self.settings.items()}
-        fixed = {name: choices[name][0] for name in choices.keys() & NEVER_SWEPT}
-        return list(grid(self._variant, **choices | fixed).values())
-
-    def _variant(self, /, **chosen: Variant) -> Variant:
-        made = build(self.kind, {name: each.value for name, each in chosen.items()})
-        settings = ", ".join(f"{name}={each.text}" for name, each in chosen.items())
-        swept = tuple(setting for each in chosen.values() for setting in each.swept)
-        return Variant(made, f"{self.kind.__name__}({settings})", swept)
+    Gives the recipe, and the values of those keys in `also` that are not settings.
+    """
+    types = [value for key, value in table.items() if key.casefold() == "type"]
+    if not types:
+        near = "".join(f", not {key!r}" for key, value in table.items() if str(value) in kinds)
+        raise ValueError(f"needs a key 'type'{near}. Allowed types: {', '.join(kinds)}")
+    kind = find("type", types[0], kinds)
+    defaults = settings_of(kinds[kind])
+    given = with_keys("setting", table, list(dict.fromkeys(["type", *also, *defaults])))
+    for name, default in defaults.items():
+        if default is REQUIRED and name not in given:
+            raise ValueError(f"{kind} needs {name}")
+    settings = {name: _setting(name, given[name], pieces) for name in defaults if name in given}
+    return settings | {"type": kind}, {key: given[key] for key in also if key in given.keys() - defaults}
 
 
-def _variants(name: str, choices: Any) -> Iterator[Variant]:
-    listed = isinstance(choices, list)
-    for choice in choices if listed else [choices]:
-        for each in choice.variants() if isinstance(choice, Recipe) else [Variant(choice, repr(choice))]:
-            yield dataclasses.replace(each, swept=(f"{name}={each.text}",)) if listed or each.swept else each
+def count(recipe: Any) -> int:
+    """How many descriptions `expand` would give."""
+    if isinstance(recipe, list):
+        return sum(count(choice) if isinstance(choice, dict) else 1 for choice in recipe)
+    return math.prod(map(count, recipe.values())) if isinstance(recipe, dict) else 1
 
 
-def _choices(name: str, value: Any, pieces: Kinds) -> Any:
+def expand(recipe: Any) -> list[Any]:
+    """A description for every combination of the swept settings."""
+    if isinstance(recipe, list):
+        return [each for it in recipe for each in (expand(it) if isinstance(it, dict) else [it])]
+    if isinstance(recipe, dict):
+        combinations = itertools.product(*map(expand, recipe.values()))
+        return [dict(zip(recipe, values, strict=True)) for values in combinations]
+    return [recipe]
+
+
+def swept_settings(recipe: Description) -> list[str]:
+    """Those given as a list, or as a schedule or a part that has one."""
+    return [
+        name
+        for name, value in recipe.items()
+        if isinstance(value, list) or (isinstance(value, dict) and swept_settings(value))
+    ]
+
+
+def _setting(name: str, value: Any, pieces: Kinds) -> Any:
     """A setting's value or list of values, with schedules and parts as recipes."""
     if name in NEVER_SWEPT and isinstance(value, list):
         return [value]
@@ -94,7 +79,7 @@ def _value(value: Any, pieces: Kinds) -> Any:
         return WORDS[value.strip().casefold()]
     if isinstance(value, str) and ("(" in value or value in pieces):
         value = _table(_node(value), pieces, pieces)
-    return Recipe.of(value, pieces, pieces) if isinstance(value, dict) else value
+    return read_recipe(value, pieces, pieces)[0] if isinstance(value, dict) else value
 
 
 def parse(text: str, agents: Kinds, pieces: Kinds) -> dict[str, Any]:

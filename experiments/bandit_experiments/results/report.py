@@ -14,13 +14,13 @@ from bandit_experiments.output.files import OPTIONS, save_figure
 from bandit_experiments.output.html import render
 from bandit_experiments.output.names import LATEX, REPORT, SUMMARY
 from bandit_experiments.output.plots import Series, parameter_study
-from bandit_experiments.output.sweeps import Sweep, sweeps
 from bandit_experiments.output.table import Table
 from bandit_experiments.results.results import Results
 from bandit_experiments.results.suite import Suite
 from bandit_experiments.storage.atomic import replacing
 from bandit_experiments.study.description import code_in, spell
 from bandit_experiments.study.learner import Learner
+from bandit_experiments.study.sweeps import Sweep, sweeps, varying
 from gym_bandits.core.settings import OneOf
 
 MOST_CURVES, MOST_SERIES, MOST_PANELS = 14, 7, 4  # that a reader can tell apart
@@ -214,13 +214,14 @@ def _studies(results: Results, ranks: dict[str, int]) -> dict[str, Series]:
         best = sorted(every, key=lambda sweep: min(ranks[agent] for agent in sweep.values))[:MOST_SERIES]
         shown = [sweep for sweep in every if sweep in best]  # in the study's own order
         note = "" if shown == every else f" (the best {len(shown)} of {len(every)} sweeps)"
-        studies[setting + note] = {_label(sweep, shown): sweep.values for sweep in shown}
+        studies[setting + note] = _labelled(shown)
     return studies
 
 
-def _label(sweep: Sweep, panel: list[Sweep]) -> str:
-    """The agent's type, and the settings that set its sweep apart from the others in the panel."""
-    apart = {
-        key: value for key, value in sweep.fixed.items() if any(s.fixed.get(key) != value for s in panel)
+def _labelled(panel: list[Sweep]) -> Series:
+    """Each sweep is called by its agents' type, and the settings that set it apart from the others."""
+    apart = varying({str(index): sweep.fixed for index, sweep in enumerate(panel)})
+    return {
+        spell(settings | {"type": sweep.fixed["type"]}).removesuffix("()"): sweep.values
+        for sweep, settings in zip(panel, apart.values(), strict=True)
     }
-    return spell(apart | {"type": sweep.fixed["type"]}).removesuffix("()")

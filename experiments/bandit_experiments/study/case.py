@@ -1,13 +1,13 @@
 """`Case`: one problem of a suite."""
 
 import functools
-import math
 import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from bandit_experiments.study.description import describe
+from bandit_experiments.study.description import Description, describe
 from bandit_experiments.study.experiment import WINDOW, Experiment
+from bandit_experiments.study.sweeps import grid_points
 from gym_bandits.problems.base import Problem
 
 
@@ -54,27 +54,14 @@ class Case:
         return self.problem is not None and self.problem.bernoulli
 
 
-def is_plain(value: Any) -> bool:
-    """Whether it fits in a cell of a table."""
-    return value is None or isinstance(value, int | float | str)
-
-
-def differences(experiments: Mapping[str, Experiment]) -> dict[str, dict[str, Any]]:
+def differences(experiments: Mapping[str, Experiment]) -> dict[str, Description]:
     """The keywords that set each case apart, if the cases make a grid on one id. Otherwise none."""
-    cases = list(experiments.values())
-    columns = {"steps": [case.steps for case in cases]}
-    for key in dict.fromkeys(key for case in cases for key in case.env_kwargs):
-        columns[key] = [
-            describe(case.env_kwargs.get(key, getattr(case.problem, key, None))) for case in cases
-        ]
-    columns = {key: values for key, values in columns.items() if values.count(values[0]) < len(cases)}
-    is_grid = (
-        len({case.spec.id for case in cases}) == 1
-        and all(is_plain(value) for values in columns.values() for value in values)
-        and len(set(zip(*columns.values(), strict=True))) == len(cases)
-        and math.prod(len(set(values)) for values in columns.values()) == len(cases)
-    )
-    return {
-        name: {key: values[index] for key, values in columns.items() if is_grid}
-        for index, name in enumerate(experiments)
+    if len({case.spec.id for case in experiments.values()}) > 1:
+        return {name: {} for name in experiments}
+    keywords = dict.fromkeys(key for case in experiments.values() for key in case.env_kwargs)
+    described = {
+        name: {"steps": case.steps}
+        | {key: describe(case.env_kwargs.get(key, getattr(case.problem, key, None))) for key in keywords}
+        for name, case in experiments.items()
     }
+    return grid_points(described)

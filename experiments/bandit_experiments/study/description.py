@@ -1,13 +1,11 @@
-"""Agents and settings as plain data: what results remember of how they were made."""
+"""Agents and settings as plain data: what results remember, and what a study file gives."""
 
-import contextlib
 import dataclasses
 import functools
 import inspect
-import itertools
 import sys
 from abc import ABC
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, Generic
 
@@ -15,18 +13,21 @@ import numpy as np
 
 import bandit_agents
 from bandit_agents import Agent
-from gym_bandits.compiler.reads import home_of, is_from_a_library
+from gym_bandits.compiler.origin import OUR_PACKAGES, origin_of
 from gym_bandits.core.fields import fields_of
 from gym_bandits.core.settings import Settings
 
-PACKAGES = "gym_bandits", "bandit_agents", "bandit_experiments"
+PACKAGES = OUR_PACKAGES
 CODE = "<code>"  # the key for the name of something that is not ours
 SET_BY_RESET = {"_keys", "_shape", "n_arms", "n_runs", "random"}
 MOST_ITEMS, DEEPEST = 1000, 8  # of what a user's object holds; beyond them, things are only named
 
+Description = dict[str, Any]  # settings by name, and for an object its `type`
+Kind = Callable[..., Any]  # a class, or a schedule that is a function
+
 
 def is_ours(thing: Any) -> bool:
-    return home_of(thing).partition(".")[0] in PACKAGES
+    return origin_of(thing) == "ours"
 
 
 def attributes_of(thing: Any) -> dict[str, Any]:
@@ -64,7 +65,7 @@ def describe(thing: Any, within: tuple[int, ...] = ()) -> Any:
         return [describe(item, within and inside) for item in thing]
     if (settings := _settings_of(thing)) is None:
         return named
-    ours = is_ours(kind)
+    ours = origin_of(kind) == "ours"
     described = {
         "type_" if name == "type" else name: describe(value, within if ours and not within else inside)
         for name, value in settings.items()
@@ -88,22 +89,15 @@ def _settings_of(thing: Any) -> dict[str, Any] | None:
     if isinstance(thing, functools.partial):
         return {"func": thing.func, "args": thing.args, **thing.keywords}
     fields = {each.name: getattr(thing, each.name) for each in fields_of(kind) if hasattr(thing, each.name)}
-    if dataclasses.is_dataclass(kind) and is_ours(kind):
+    ours = origin_of(kind) == "ours"
+    if ours and dataclasses.is_dataclass(kind):
         return fields
-    if is_ours(kind) or dataclasses.is_dataclass(kind) or hasattr(kind, "act") or _is_a_users(kind):
+    wholly_users = {origin_of(base) for base in kind.__mro__ if base not in (object, ABC, Generic)} == {
+        "user"
+    }
+    if ours or wholly_users or dataclasses.is_dataclass(kind) or hasattr(kind, "act"):
         return fields | attributes_of(thing)
     return None
-
-
-def _is_a_users(kind: type) -> bool:
-    """Whether it and all its bases are written outside Python's own and installed packages."""
-    return kind is not object and not any(map(_is_installed, set(kind.__mro__) - {object, ABC, Generic}))
-
-
-def _is_installed(thing: Any) -> bool:
-    home = home_of(thing)
-    file = getattr(sys.modules.get(home), "__file__", None) or ""
-    return is_from_a_library(thing) or "site-packages" in file or "dist-packages" in file
 
 
 def spell(description: Any) -> str:
@@ -127,8 +121,36 @@ def code_in(description: Any) -> Iterator[str]:
             yield from code_in(item)
 
 
-def rebuild(description: Any) -> Any:
-    """The agent that was described, or a `ValueError` that says why it cannot be made.
+def flatten(description: Description, prefix: str = "") -> Description:
+    """With the settings of its schedules and parts under dotted names, such as `epsilon.power`."""
+    flat: Description = {}
+    for key, value in description.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def is_plain(value: Any) -> bool:
+    """Whether it fits in a cell of a table."""
+    return value is None or isinstance(value, int | float | str)
+
+
+def build(description: Any, kind_of: Callable[[Description], Kind]) -> Any:
+    """Make what is described, from the inside out. `kind_of` finds what a description's `type` names."""
+    if isinstance(description, list):
+        return [build(item, kind_of) for item in description]
+    if not isinstance(description, dict):
+        return description
+    settings = {name: build(it, kind_of) for name, it in description.items() if name not in ("type", CODE)}
+    if not description.keys() & {"type", CODE}:
+        return settings
+    kind = kind_of(description)
+    if inspect.isfunction(kind):
+        return functools.partial(kind, **settings) if settings else kind
+    return kind(**settings)
+
+
+def rebuild(description: Description) -> Any:
+    """The agent that `describe` was given, or a `ValueError` that says why it cannot be made.
 
     Nothing is imported. A user's class must be a subclass of `Agent` or `Part` that is already defined. Its
     code may have changed, so the caller should check the numbers that it gives.
@@ -136,49 +158,41 @@ def rebuild(description: Any) -> Any:
     >>> rebuild({"type": "Polynomial", "power": 0.5})
     Polynomial(power=0.5, scale=1.0)
     """
-    if isinstance(description, list):
-        return [rebuild(item) for item in description]
-    if not isinstance(description, dict):
-        return description
-    if CODE in description and "type" not in description:
-        raise ValueError(f"results hold only the name of {description[CODE]}")
-    settings = {name: rebuild(value) for name, value in description.items() if name not in ("type", CODE)}
+    try:
+        agent = build(description, lambda each: functools.partial(_from_attributes, _defined_class(each)))
+    except Exception as error:  # a user's constructor may raise anything
+        raise ValueError(str(error)) from error
+    made = flatten(describe(agent))
+    for name, value in flatten(description).items():
+        if name not in made or repr(made[name]) != repr(value):
+            raise ValueError(f"{description['type']} cannot be given its stored {name}, {spell(value)}")
+    return agent
+
+
+def _from_attributes(kind: type, /, **attributes: Any) -> Any:
+    """An object holds more than its constructor takes."""
+    keywords = inspect.signature(kind).parameters
+    return kind(**{name: value for name, value in attributes.items() if name in keywords})
+
+
+def _defined_class(description: Description) -> type:
     if "type" not in description:
-        return settings
-    *others, likeliest = _classes_of(description)
-    try:
-        return _make(likeliest, settings, description)
-    except ValueError:
-        for kind in reversed(others):
-            with contextlib.suppress(ValueError):
-                return _make(kind, settings, description)
-        raise
-
-
-def _make(kind: type, settings: dict[str, Any], description: dict[str, Any]) -> Any:
-    try:
-        keywords = inspect.signature(kind).parameters
-        thing = kind(**{name: value for name, value in settings.items() if name in keywords})
-    except Exception as error:
-        raise ValueError(f"{kind.__name__} cannot be made from its stored settings ({error})") from error
-    made = describe(thing)
-    for name, value in description.items():
-        if name not in made or (not isinstance(value, dict) and repr(made[name]) != repr(value)):
-            raise ValueError(f"{kind.__name__} cannot be given its stored {name}, {spell(value)}")
-    return thing
-
-
-def _classes_of(description: dict[str, Any]) -> list[type]:
-    """A notebook may have defined a class many times. The one that its module holds comes last."""
+        raise ValueError(f"results hold only the name of {description[CODE]}")
     name = description["type"]
     if CODE in description:
-        every = itertools.chain(_subclasses(Settings), _subclasses(Agent))
-        found = [kind for kind in every if kind.__qualname__ == description[CODE] and not is_ours(kind)]
+        every = *_subclasses(Settings), *_subclasses(Agent)
+        found = [it for it in every if it.__qualname__ == description[CODE] and origin_of(it) != "ours"]
     else:
         found = [getattr(bandit_agents, name)] if name in bandit_agents.__all__ else []
-    if not found or not isinstance(found[-1], type):
+    if not found or not isinstance(found[0], type):
         raise ValueError(f"{name} is not built in, and no Agent or Part of that name has been defined")
-    return sorted(found, key=lambda kind: getattr(sys.modules.get(kind.__module__), name, None) is kind)
+
+    def fit(kind: type) -> tuple[bool, int]:
+        """A notebook may define a class many times, and two modules may use one name."""
+        is_current = getattr(sys.modules.get(kind.__module__), name, None) is kind
+        return is_current, len(inspect.signature(kind).parameters.keys() & description)
+
+    return max(reversed(found), key=fit)
 
 
 def _subclasses(kind: type) -> Iterator[type]:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from bandit_experiments.study.case import Case, is_plain
-from bandit_experiments.study.description import describe, spell
+from bandit_experiments.study.case import Case, differences
+from bandit_experiments.study.description import describe, is_plain, spell
+from bandit_experiments.study.experiment import Experiment
 
 MAX_GRID = 10_000
 NEVER_SWEPT = "means", "table", "columns"  # one value of these is a list
@@ -72,6 +73,15 @@ def grid(factory: Callable[..., Made], /, *args: Any, **settings: Any) -> Grid[M
         made[name] = thing
         made.swept[name] = {key: value if is_plain(value) else text for key, (value, text) in chosen.items()}
     return made
+
+
+def swept_keywords(
+    cases: Mapping[str, Case], experiments: Mapping[str, Experiment]
+) -> dict[str, dict[str, Any]]:
+    """The keywords that set each case apart, if the cases make a grid. Otherwise none."""
+    if isinstance(cases, Grid) and cases.keys() <= cases.swept.keys():
+        return {name: cases.swept[name] for name in cases}  # a factory's own keywords are in no case
+    return differences(experiments)
 
 
 def labels_of(values: Iterable[Any]) -> list[str]:
