@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_experiments.cli.catalogue import Catalogue
 from bandit_experiments.cli.names import find, within
-from bandit_experiments.cli.recipes import WORDS, count, expand, parse, read_recipe, swept_settings
+from bandit_experiments.cli.recipes import WORDS, Kinds, count, expand, parse, read_recipe, swept_settings
 from bandit_experiments.jobs.suite_job import MAX_PAIRS
 from bandit_experiments.study.description import Description, build, spell
 from bandit_experiments.study.roster import MAX_AGENTS
@@ -14,8 +14,9 @@ from bandit_experiments.study.tuning import Tuned
 
 
 def agents_of(entries: Sequence[tuple[str, Any]], catalogue: Catalogue, n_cases: int = 1) -> dict[str, Any]:
-    """Named agents, from (place, text or table). They are counted before any is made."""
-    checked, total = [], 0
+    """Named agents, from (place, text or table). Each entry is counted before it is made."""
+    agents: dict[str, Any] = {}
+    total = 0
     for place, given in entries:
         with within(place):
             recipe, name, tune = _entry(given, catalogue)
@@ -26,11 +27,7 @@ def agents_of(entries: Sequence[tuple[str, Any]], catalogue: Catalogue, n_cases:
                     f"that makes {n_cases:,} cases × {total:,} agent settings, and the product may be up "
                     f"to {MAX_PAIRS:,}"
                 )
-            checked.append((place, recipe, name, tune))
-    agents: dict[str, Any] = {}
-    for place, recipe, name, tune in checked:
-        with within(place):
-            for label, agent in _named(recipe, name, tune, catalogue, agents):
+            for label, agent in _named(recipe, name, tune, catalogue.agents | catalogue.pieces, agents):
                 if label in agents:
                     raise ValueError(f"two agents have the name {label!r}")
                 agents[label] = agent
@@ -38,9 +35,8 @@ def agents_of(entries: Sequence[tuple[str, Any]], catalogue: Catalogue, n_cases:
 
 
 def _named(
-    recipe: Description, name: str | None, tune: bool, catalogue: Catalogue, taken: dict[str, Any]
+    recipe: Description, name: str | None, tune: bool, kinds: Kinds, taken: dict[str, Any]
 ) -> Iterator[tuple[str, Any]]:
-    kinds = catalogue.agents | catalogue.pieces
     descriptions = expand(recipe)
     agents = build(descriptions, lambda description: kinds[find("type", description.get("type"), kinds)])
     if tune:

@@ -9,7 +9,7 @@ from typing import Any
 
 from bandit_experiments.cli.catalogue import REQUIRED, settings_of
 from bandit_experiments.cli.names import find, with_keys, within
-from bandit_experiments.study.description import Description, Kind
+from bandit_experiments.study.description import Description, Kind, flatten
 from bandit_experiments.study.grids import NEVER_SWEPT
 
 WORDS = {"none": None, "true": True, "false": False}  # TOML has no None
@@ -57,11 +57,8 @@ def expand(recipe: Any) -> list[Any]:
 
 def swept_settings(recipe: Description) -> list[str]:
     """Those given as a list, or as a schedule or a part that has one."""
-    return [
-        name
-        for name, value in recipe.items()
-        if isinstance(value, list) or (isinstance(value, dict) and swept_settings(value))
-    ]
+    lists = (name for name, value in flatten(recipe).items() if isinstance(value, list))
+    return list(dict.fromkeys(name.partition(".")[0] for name in lists))
 
 
 def _setting(name: str, value: Any, pieces: Kinds) -> Any:
