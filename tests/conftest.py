@@ -25,3 +25,18 @@ def small_parts(monkeypatch):
     """Short runs are cut into batches and parts as long ones are."""
     monkeypatch.setattr("bandit_experiments.simulation.tasks.BATCH_STEPS", 1)
     monkeypatch.setattr("bandit_experiments.simulation.tasks.PART_STEPS", 1)
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The (agent, run) pairs that are computed."""
+    from bandit_experiments.simulation.tasks import Task
+
+    pairs, play = [], Task.play
+
+    def noting(task, *tick):
+        pairs.extend((agent, index) for agent in task.agents for index in task.runs)
+        return play(task, *tick)
+
+    monkeypatch.setattr(Task, "play", noting)
+    return pairs

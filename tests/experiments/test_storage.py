@@ -8,7 +8,6 @@ import pytest
 import gym_bandits
 from bandit_agents import UCB, EpsilonGreedy, Greedy, Polynomial
 from bandit_experiments import load, run
-from bandit_experiments.simulation.tasks import Task
 from support import DRIFT, REFLECTED, ROOT, assert_identical, assert_same_results
 
 pytestmark = pytest.mark.usefixtures("small_parts")
@@ -22,19 +21,6 @@ class Mine(Greedy):
 
 
 gym_bandits.register("Unmoving-v0", lambda values, t, random: values)
-
-
-@pytest.fixture
-def played(monkeypatch):
-    """The (agent, run) pairs that are computed."""
-    pairs, play = [], Task.play
-
-    def noting(task, *tick):
-        pairs.extend((agent, index) for agent in task.agents for index in task.runs)
-        return play(task, *tick)
-
-    monkeypatch.setattr(Task, "play", noting)
-    return pairs
 
 
 def test_save_takes_anything_and_load_gives_it_all_back(tmp_path):

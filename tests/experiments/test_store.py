@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from bandit_agents import UCB, Agent, EpsilonGreedy, Greedy
 from bandit_experiments import Case, Suite, Tuned, grid, load, run, run_suite
 from bandit_experiments.simulation import workers
-from bandit_experiments.simulation.tasks import Task
 from bandit_experiments.storage.store import Store
 from in_process import command
 from support import DRIFT, ROOT, assert_identical, assert_same_results, snapshot
@@ -23,19 +22,6 @@ pytestmark = pytest.mark.usefixtures("small_parts")
 AGENTS = {"a": EpsilonGreedy(0.2), "b": UCB()}
 STUDY = {"env_id": DRIFT, "agents": AGENTS, "runs": 6, "steps": 20}
 TUNED = Tuned(grid(EpsilonGreedy, epsilon=[0.2, 0.9]), runs=4)
-
-
-@pytest.fixture
-def played(monkeypatch):
-    """The (agent, run) pairs that are computed."""
-    pairs, play = [], Task.play
-
-    def noting(task, *tick):
-        pairs.extend((agent, index) for agent in task.agents for index in task.runs)
-        return play(task, *tick)
-
-    monkeypatch.setattr(Task, "play", noting)
-    return pairs
 
 
 def cases_of(results):

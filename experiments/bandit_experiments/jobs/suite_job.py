@@ -10,9 +10,9 @@ from bandit_experiments.jobs.job import Job, Loop, play_jobs
 from bandit_experiments.results.suite import Suite
 from bandit_experiments.simulation.budget import results_bytes
 from bandit_experiments.simulation.free_memory import free_memory
-from bandit_experiments.study.case import Case, differences
+from bandit_experiments.study.case import Case
 from bandit_experiments.study.experiment import RUNS, WINDOW
-from bandit_experiments.study.grids import MAX_GRID, Grid
+from bandit_experiments.study.grids import MAX_GRID, swept_keywords
 from bandit_experiments.study.roster import check_name, count_players
 from gym_bandits.core.settings import Number
 
@@ -46,10 +46,7 @@ class SuiteJob:
         for name in cases:
             with _naming(name):
                 self.jobs[name] = Job(experiments[name], rosters[name], loop, workers, memory)
-        if isinstance(cases, Grid) and cases.keys() <= cases.swept.keys():
-            self.swept = {name: cases.swept[name] for name in cases}
-        else:
-            self.swept = differences(experiments)
+        self.swept = swept_keywords(cases, experiments)
 
     def play(self, executor: Executor | None, out: Path | None, neighbours: Iterable[Path] = ()) -> Suite:
         return Suite(play_jobs(self.jobs, self.swept, executor, out, neighbours), self.swept)

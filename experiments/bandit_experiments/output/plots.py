@@ -22,7 +22,7 @@ from bandit_experiments.output.style import (
     panels,
     write,
 )
-from bandit_experiments.output.sweeps import sweeps
+from bandit_experiments.study.sweeps import sweeps
 from gym_bandits.core.arrays import Floats
 
 Series = Mapping[str, Mapping[str, float]]  # {label: {agent: its value of the setting}}

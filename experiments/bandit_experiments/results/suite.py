@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bandit_experiments.measures.statistics import Estimate
-from bandit_experiments.output.sweeps import along_a_keyword
 from bandit_experiments.output.table import Ranked, Table
 from bandit_experiments.results.results import Results
 from bandit_experiments.storage import store
 from bandit_experiments.storage.archive import Study
+from bandit_experiments.study.sweeps import along_a_keyword
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -21,7 +21,7 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
         path.unlink(missing_ok=True)
         names[name], ours[path.name] = path.name, _digest(content)
     with replacing(folder / DIGESTS) as file:  # first, so that after a break no file of ours is unlisted
-        file.write(json.dumps(ours).encode())
+        file.write(json.dumps(ours, sort_keys=True).encode())
     for name, content in files.items():
         with replacing(folder / names[name]) as file:
             file.write(content)
