@@ -1,125 +1,269 @@
-"""A value that changes whenever a function, a helper of it or a global that it reads does."""
+"""A digest of any object and of all that it reaches: the key of compiled code, and of stored runs.
 
-import enum
+It may change needlessly, but must never miss a change.
+"""
+
 import functools
 import hashlib
 import inspect
-import operator
-from collections.abc import Hashable, Iterable
-from types import FunctionType, ModuleType, SimpleNamespace
+import logging
+import random
+import secrets
+import sys
+from collections.abc import Iterable
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba.extending import is_jitted
 
-from gym_bandits.compiler.reads import home_of, is_from_a_library, read_code, reads
+from gym_bandits.compiler.allowed import allowed_name, is_pure
+from gym_bandits.compiler.origin import home_of, origin_of
+from gym_bandits.compiler.reads import read_code, reads
 
-PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype, enum.Enum)
+MOST_OBJECTS = 200_000  # that are worth following
+PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...), type(NotImplemented)}
+HOLD_NOTHING = "abc", "gymnasium.core", "typing"  # their classes add nothing to an object's attributes
+HEAP_TYPE = 1 << 9  # a flag of every class that is written in Python
+
+# What Python notes in a class or a module.
+NOTES = frozenset(
+    """__abstractmethods__ __annotate_func__ __annotations__ __annotations_cache__ __builtins__ __cached__
+    __dataclass_fields__ __dataclass_params__ __dict__ __doc__ __file__ __firstlineno__ __loader__ __module__
+    __orig_bases__ __parameters__ __path__ __slotnames__ __spec__ __static_attributes__ __warningregistry__
+    __weakref__ _abc_impl""".split()  # noqa: SIM905
+)
 
 # Our functions that Numba knows, each with whatever else decides how it is compiled.
 JITABLE: dict[Any, Any] = {}
 
 
 class Fingerprint:
-    """Follows functions through all that they read, and notes what it meets on the way."""
+    """Walks through objects, classes, functions and what those read, and notes what it meets on the way."""
 
     def __init__(self) -> None:
-        self.attributes: set[str] = set()  # that the functions name, of any object
-        self.globals: set[str] = set()
-        self.writes = False  # whether any of them may change an object
-        self.portable = True  # whether it means the same in another process
-        self._met: dict[int, int] = {}
-        self._watched: list[tuple[Any, list[Any]]] = []  # each function, and all that it held
-        self._has_mutables = False
+        self.functions: list[FunctionType] = []  # whose code was followed
+        self.namespaces: list[Any] = []  # the modules, classes and objects that counted whole
+        self.users_code = False  # whether it met code that is neither ours nor a library's
+        self.unfollowed: str | None = None  # the first thing that could not be followed
+        self.portable = True  # whether the digest means the same in another process
+        self._met: dict[int, tuple[int, Any]] = {}  # holds each object, so that no other takes its id
 
-    def still_holds(self) -> bool:
-        """Whether it would surely come out the same. That is quicker to see than to work it out."""
-        return not self._has_mutables and all(
-            len(now := _held_by(function)) == len(then) and all(map(operator.is_, now, then))
-            for function, then in self._watched
-        )
+    def digest(self, thing: Any) -> str:
+        try:
+            return _hash(repr(self.visit(thing)).encode())
+        except MemoryError:
+            raise
+        except Exception as error:  # too many objects, too deep, or one that refuses to be taken apart
+            self.portable = False
+            self._cannot_follow(f"what it holds ({error})")
+            return secrets.token_hex(16)
 
-    def functions(self) -> list[FunctionType]:
-        """Those that were followed."""
-        return [function for function, _ in self._watched]
+    def visit(self, thing: Any) -> Any:
+        """`thing` as plain data."""
+        kind = type(thing)
+        if kind in PLAIN:
+            return thing
+        if kind is tuple:
+            return tuple(map(self.visit, thing))
+        if isinstance(thing, np.generic | np.dtype):
+            return repr(thing) if isinstance(thing, np.dtype) else (str(thing.dtype), thing.tobytes())
+        if id(thing) in self._met:
+            return ["met", self._met[id(thing)][0]]
+        if len(self._met) > MOST_OBJECTS:
+            raise OverflowError(f"more than {MOST_OBJECTS:,} objects")
+        self._met[id(thing)] = len(self._met), thing
+        return [kind.__name__, self._contents(thing)]
 
-    def add(self, other: "Fingerprint") -> None:
-        self.attributes |= other.attributes
-        self.globals |= other.globals
-        self.writes |= other.writes
-        self.portable &= other.portable
-        self._watched += other._watched
-        self._has_mutables |= other._has_mutables
+    def takes_by_name(self, thing: type | FunctionType) -> bool:
+        """The compiler's own source is in every key, and a class is never compiled whole."""
+        if isinstance(thing, type):
+            return origin_of(thing) != "user"
+        return home_of(thing).startswith(__package__)
 
-    def of(self, value: Any, attributes: Iterable[str] = ()) -> Hashable:
-        """`attributes` are those that the code which reads `value` may take from it."""
-        value = plain_function(value)
-        self._has_mutables |= isinstance(value, list) or (
-            isinstance(value, np.ndarray) and value.flags.writeable
-        )
-        if isinstance(value, PLAIN):
-            return repr(value), type(value).__name__
-        if isinstance(value, tuple | list):
-            return getattr(value, "_fields", ()), *(self.of(item, attributes) for item in value)
-        if isinstance(value, np.ndarray):
-            self._has_mutables |= value.base is not None
-            return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-        if isinstance(value, FunctionType) and value in JITABLE:
-            return value.__name__ if id(value) in self._met else _of_jitable(value)
-        if is_helper(value) or is_namespace(value):
-            return self._once(value, attributes)
-        if isinstance(value, ModuleType | type) or home_of(value).startswith(__package__):
-            return home_of(value), value.__name__, getattr(value, "_fields", ())
-        if is_from_a_library(value) and (inspect.isroutine(value) or isinstance(value, np.ufunc)):
-            return home_of(value), value.__name__
-        self.portable = False
-        return id(value)
+    def attributes_of(self, thing: Any) -> Any:
+        return object.__getstate__(thing)
 
-    def _once(self, value: Any, attributes: Iterable[str]) -> Hashable:
-        """Each function is followed once, and so may call itself."""
-        place = hash((id(value), () if is_helper(value) else tuple(attributes)))
-        if place in self._met:
-            return self._met[place]
-        self._met[place] = len(self._met)
-        if is_helper(value):
-            return self._of_function(value)
-        self._has_mutables = True
-        return tuple((name, self.of(item, attributes)) for name, item in members(value, attributes).items())
+    def _contents(self, thing: Any) -> Any:
+        kind = type(thing)
+        if kind is list:
+            return self.visit(tuple(thing))
+        if kind in (dict, MappingProxyType):
+            return self.visit(tuple(thing.items()))
+        if kind in (set, frozenset):
+            return sorted(repr(self.visit(item)) for item in thing)
+        if kind is np.ndarray:
+            values = self.visit(thing.tolist()) if thing.dtype.hasobject else _hash(thing.tobytes())
+            return str(thing.dtype), thing.shape, values
+        if kind is FunctionType:
+            return self._of_function(thing)
+        if isinstance(thing, ModuleType):
+            return self._of_module(thing)
+        if isinstance(thing, type):
+            return self.of_class(thing)
+        if origin_of(kind) == "library":
+            if (parts := _wrapped_by(thing)) is not None:
+                return self.visit(parts)
+            if name := allowed_name(thing):
+                return name
+            if _is_a_global_generator(thing) or not allowed_name(kind):
+                self.portable = False
+                return self._cannot_follow(_name_of(thing)), id(thing)
+        return self._of_object(thing)
 
-    def _of_function(self, function: FunctionType) -> Hashable:
-        code = read_code(function.__code__)
-        self._watched.append((function, _held_by(function)))
-        self.attributes.update(code.attributes)
-        self.globals.update(code.globals)
-        self.writes |= code.writes
-        self.portable &= "print" not in code.globals  # its code holds on to Python objects
-        defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
-        values = ((name, self.of(value, code.attributes)) for name, value in reads(function).items())
-        return code.digest, self.of(defaults), *values
+    def _of_module(self, module: ModuleType) -> Any:
+        """It is used as a value, so code may take anything from it."""
+        self.namespaces.append(module)
+        if origin_of(module) != "user":
+            return self._cannot_follow(f"the module {module.__name__}, used as a value")
+        self.users_code = True
+        return self._of_members(module)
+
+    def of_class(self, kind: type) -> Any:
+        origin = origin_of(kind)
+        if origin == "library":
+            return allowed_name(kind) or self._cannot_follow(_name_of(kind))
+        self.namespaces.append(kind)
+        self.users_code |= origin != "ours"
+        if self.takes_by_name(kind):
+            return _name_of(kind), getattr(kind, "_fields", ())
+        if not kind.__flags__ & HEAP_TYPE:
+            return self._cannot_follow(_name_of(kind))
+        return kind.__name__, self.visit((type(kind), *kind.__bases__)), self._of_members(kind)
+
+    def _of_members(self, owner: type | ModuleType) -> Any:
+        return self.visit(tuple(item for item in sorted(vars(owner).items()) if item[0] not in NOTES))
+
+    def _of_object(self, thing: Any) -> Any:
+        """A library's object, such as a deque, may hold more than its attributes. It is read as for a copy."""
+        self.namespaces.append(thing)
+        kind = type(thing)
+        held: Any = None
+        if any(
+            origin_of(base) == "library" and home_of(base) not in HOLD_NOTHING for base in kind.__mro__[:-1]
+        ):
+            _, arguments, state, items, pairs = (*thing.__reduce_ex__(4), None, None, None)[:5]
+            held = arguments, state, tuple(items or ()), tuple(pairs or ())
+        return self.visit((kind, held or self.attributes_of(thing)))
+
+    def _of_function(self, function: FunctionType) -> Any:
+        origin, values = origin_of(function), reads(function)
+        defaults = function.__defaults__, function.__kwdefaults__
+        closure = tuple(map(values.get, function.__code__.co_freevars))  # such as what a decorator wraps
+        if origin == "library":
+            name = allowed_name(function)
+            return (name, self.visit(closure)) if name else self._cannot_follow(_name_of(function))
+        if self.takes_by_name(function):
+            numbers = [value for value in values.values() if type(value) in (int, float)]
+            return home_of(function), function.__code__.co_qualname, numbers, self.visit((closure, defaults))
+        if function in JITABLE:
+            return _of_jitable(function)
+        self.users_code |= origin != "ours"
+        return self._of_code(function), self.visit((*defaults, vars(function) or None))
+
+    def _of_code(self, function: FunctionType) -> Any:
+        self.functions.append(function)
+        code, values = read_code(function.__code__), reads(function)
+        self.portable &= "print" not in code.globals  # its machine code holds on to Python objects
+        for module in code.imports:
+            if not (is_pure(module) and module.partition(".")[0] in sys.stdlib_module_names):
+                self._cannot_follow(f"import {module}, inside a function")
+        if code.escapes:
+            self._cannot_follow(code.escapes[0])
+        found = []
+        for name, *attributes in code.chains:
+            if name in values:
+                found.append(self._of_chain(values[name], attributes))
+            elif name in code.globals and name in function.__builtins__:
+                found.append(self.visit(function.__builtins__[name]))
+            else:
+                found.append([])
+        return code.digest, found
+
+    def _of_chain(self, value: Any, attributes: list[str]) -> Any:
+        """Of `cfg.rates.low`, only the end counts, as far as each link is simply held by the one before."""
+        for name in attributes:
+            is_a_librarys = origin_of(value) == "library"
+            if is_a_librarys and isinstance(value, ModuleType):
+                module, value = value, getattr(value, name, None)
+                is_a_member = not isinstance(value, ModuleType) and type(value) not in PLAIN
+                if is_a_member and origin_of(value) == "library" and not allowed_name(value):
+                    return self._cannot_follow(f"{module.__name__}.{name}")
+            elif not is_a_librarys and _holds(value, name):
+                value = getattr(value, name)
+            else:
+                break
+        return self.visit(value)
+
+    def _cannot_follow(self, name: str) -> str:
+        self.unfollowed = self.unfollowed or name
+        return name
 
 
-def _held_by(function: FunctionType) -> list[Any]:
-    settings = function.__code__, function.__defaults__, *(function.__kwdefaults__ or {}).values()
-    return [*settings, *reads(function).values()]
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
-_LATEST: dict[Any, tuple[str, Fingerprint]] = {}
+def _holds(owner: Any, name: str) -> bool:
+    holders = owner.__mro__ if isinstance(owner, type) else [owner]
+    return any(name in getattr(holder, "__dict__", ()) for holder in holders)
 
 
-def fingerprint(function: Any) -> tuple[str, Fingerprint]:
-    """A digest of `function` as it stands now, and what was met on the way."""
-    if function not in _LATEST or not _LATEST[function][1].still_holds():
-        found = Fingerprint()
-        _LATEST[function] = hashlib.sha256(repr(found.of(function)).encode()).hexdigest()[:32], found
-    return _LATEST[function]
+def _name_of(thing: Any) -> str:
+    named = thing if isinstance(getattr(thing, "__name__", None), str) else type(thing)
+    home = getattr(named, "__module__", None) or home_of(named)
+    return f"{home}.{named.__name__}".removeprefix("builtins.")
+
+
+def _is_a_global_generator(thing: Any) -> bool:
+    return any(thing is vars(module)["random"].__self__ for module in (random, np.random))
+
+
+def _wrapped_by(thing: Any) -> tuple[Any, ...] | None:
+    """What counts of a library's wrapper. None for anything else."""
+    match thing:
+        case MethodType():
+            return thing.__func__, thing.__self__
+        case staticmethod() | classmethod() | functools._lru_cache_wrapper():
+            return (thing.__wrapped__,)
+        case property():
+            return thing.fget, thing.fset
+        case functools.cached_property():
+            return (thing.func,)
+        case slice():
+            return thing.start, thing.stop, thing.step
+        case logging.Logger():
+            return ()
+    if is_jitted(thing):
+        return thing.py_func, thing.targetoptions
+    if inspect.isbuiltin(thing) or inspect.ismethoddescriptor(thing) or inspect.ismemberdescriptor(thing):
+        owner = getattr(thing, "__self__", getattr(thing, "__objclass__", None))
+        if owner is not None and not isinstance(owner, ModuleType):
+            return thing.__name__, owner
+    return None
+
+
+def fingerprint(function: FunctionType) -> tuple[str, Fingerprint]:
+    """A digest of all that is compiled with `function` as it stands now, and what was met on the way."""
+    found = Fingerprint()
+    digest = found.digest(function)
+    if namespaces := [each for each in found.namespaces if origin_of(each) != "library"]:
+        # What a property gives is compiled in, wherever it comes from.
+        attributes = sorted(attributes_in(found.functions))
+        digest += found.digest([members(each, attributes) for each in namespaces])
+    return digest, found
 
 
 @functools.cache
 def _of_jitable(function: FunctionType) -> str:
     found = Fingerprint()
-    found._met[id(function)] = 0  # its compiled form may name it
-    whole = found._of_function(function), found.of(JITABLE[function])
-    return hashlib.sha256(repr(whole).encode()).hexdigest()[:32]
+    found._met[id(function)] = 0, function  # its compiled form may name it
+    return found.digest((found._of_code(function), function.__defaults__, JITABLE[function]))
+
+
+def attributes_in(functions: Iterable[FunctionType]) -> set[str]:
+    """Those that the functions name, of any object."""
+    return {name for function in functions for name in read_code(function.__code__).attributes}
 
 
 @functools.cache
@@ -136,21 +280,6 @@ def attributes_named_by(function: Any) -> frozenset[str]:
 def plain_function(value: Any) -> Any:
     """A function without its `@njit`, which would keep the globals that it was first compiled with."""
     return value.py_func if not isinstance(value, FunctionType) and is_jitted(value) else value
-
-
-def is_helper(value: Any) -> bool:
-    """Whether it is a function that is compiled along with its caller."""
-    known = not isinstance(value, FunctionType) or value in JITABLE or is_from_a_library(value)
-    return not known and not home_of(value).startswith(__package__)
-
-
-def is_namespace(value: Any) -> bool:
-    """Whether it is a module, class or object of the user's that only holds functions and constants."""
-    if isinstance(value, SimpleNamespace):
-        return True
-    if isinstance(value, type):
-        return not issubclass(value, tuple | BaseException) and not is_from_a_library(value)
-    return not (callable(value) or isinstance(value, (*PLAIN, tuple, list)) or is_from_a_library(value))
 
 
 def members(namespace: Any, attributes: Iterable[str]) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class Kernel(Generic[P, R]):
 
     def _compile_and_call(self, *args: P.args, **kwargs: P.kwargs) -> R:
         signature = tuple(map(numba.typeof, args))
-        key = Fingerprint().of(self._function), str(signature), _field_names(args)
+        key = Fingerprint().digest(self._function), str(signature), _field_names(args)
         compiled = cache.compiled(key, lambda: self._function, signature, OPTIONS)
         self.call = cast(Callable[P, R], compiled.entry_point)
         return self.call(*args, **kwargs)

@@ -7,7 +7,7 @@ from typing import Any
 from bytecode import Bytecode
 
 from gym_bandits.compiler.cache import digest_of
-from gym_bandits.compiler.fingerprint import Fingerprint, fingerprint
+from gym_bandits.compiler.fingerprint import fingerprint
 from gym_bandits.compiler.members import Constant, Field, Members, Method
 from gym_bandits.compiler.reads import copy_of, read_code
 from gym_bandits.compiler.rewrite import Rewriter, defining_class, inherited_name
@@ -25,14 +25,18 @@ class Layout:
         self.constants: dict[str, Any] = {}
         self.methods: dict[str, Method] = {}
         self.parts: dict[str, Layout] = {}
-        self.found = Fingerprint()
+        self.attributes: set[str] = set()  # that the methods and their helpers name, of any object
+        self.globals: set[str] = set()
+        self.writes = False  # whether any of them may change an object
+        self.portable = True  # whether the key means the same in another process
+        self._digests: dict[FunctionType, str] = {}
         self._keys: dict[str, Hashable] = {}
         self._members, self._tried = members, {"n_arms"}  # every `self` has that
         self.include(names)
 
     def include(self, names: Iterable[str]) -> None:
         names = set(names)
-        while new := sorted({*names, *self.found.attributes} - self._tried):
+        while new := sorted({*names, *self.attributes} - self._tried):
             self._tried.update(new)
             for name in new:
                 self._add(name, self._members.get(name))
@@ -48,13 +52,18 @@ class Layout:
         elif isinstance(member, Members):
             part = self.parts[name] = Layout(member, member.names())
             self._keys[name] = part.key
-            self.found.portable &= part.found.portable
+            self.portable &= part.portable
         elif isinstance(member, Method):
             self.methods[name] = member
             after, (digest, found) = defining_class(member.function), fingerprint(member.function)
-            self.found.add(found)
+            self._digests[member.function] = digest
+            self.portable &= found.portable
             self._keys[name] = digest, *member[1:], after and inherited_name("", after)
-            for caller in found.functions():
+            for caller in found.functions:
+                code = read_code(caller.__code__)
+                self.attributes.update(code.attributes)
+                self.globals.update(code.globals)
+                self.writes |= code.writes
                 self._add_inherited(caller)
 
     def _add_inherited(self, caller: FunctionType) -> None:
@@ -70,7 +79,8 @@ class Layout:
 
     def still_holds(self) -> bool:
         """Whether no function has been edited since, nor anything that one reads."""
-        return self.found.still_holds() and all(part.still_holds() for part in self.parts.values())
+        unedited = all(fingerprint(function)[0] == digest for function, digest in self._digests.items())
+        return unedited and all(part.still_holds() for part in self.parts.values())
 
     def addresses(self) -> Iterator[int]:
         """Of the fields, and then of each part's."""
@@ -82,7 +92,7 @@ class Layout:
     def rewritten(self) -> dict[str, FunctionType]:
         """Each method, ready to compile, with `self` as its first argument."""
         suffix = digest_of(self.key)
-        rewriter, functions = Rewriter(suffix), {}
+        rewriter, functions = Rewriter(suffix, self.attributes), {}
         for name, method in self.methods.items():
             if method.is_static:
                 functions[name] = rewriter.method(_taking_self(method.function), {})

@@ -3,7 +3,7 @@
 import functools
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Literal
 
 Origin = Literal["ours", "library", "installed", "user"]
@@ -17,6 +17,9 @@ def home_of(thing: object) -> str:
     """The name of the module that it comes from."""
     if isinstance(thing, ModuleType):
         return thing.__name__
+    if isinstance(thing, FunctionType):  # a decorator may have given it another function's `__module__`
+        home: str = thing.__globals__.get("__name__", "__main__")
+        return "collections" if home.startswith("namedtuple_") else home
     return getattr(thing, "__module__", None) or type(thing).__module__
 
 

@@ -47,11 +47,9 @@ class Program:
 
             return program
 
-        key = Fingerprint().of(loop), layout.key, single_run
+        key = Fingerprint().digest(loop), layout.key, single_run
         try:
-            return internals.address_of(
-                cache.compiled(key, make, (numba.int64,), OPTIONS, layout.found.portable)
-            )
+            return internals.address_of(cache.compiled(key, make, (numba.int64,), OPTIONS, layout.portable))
         except MemoryError:
             raise
         except Exception as error:

@@ -3,51 +3,77 @@
 import dis
 import functools
 import hashlib
-import sys
+import inspect
+import itertools
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
 FIRST_IN_PLACE = 13  # of BINARY_OP's arguments: +=
 STORES = {"STORE_ATTR", "STORE_SUBSCR", "STORE_SLICE"}
 MUTATORS = {"append", "clear", "copyto", "fill", "fill_diagonal", "pop", "popleft", "put", "sort"}
-STANDARD_LIBRARY = str(Path(dis.__file__).parent.parent)  # with the folder of its C modules
+LOADS_FROM_OUTSIDE = "_GLOBAL", "_GLOBALS", "_NAME", "_DEREF"
+ESCAPES = {"__builtins__", "__globals__", "__subclasses__"}  # attributes that lead to code with no name
 
 
 class Code(NamedTuple):
     """Facts about a function's bytecode, with that of the functions inside it."""
 
-    digest: str
+    digest: str  # which leaves out the docstring
     globals: tuple[str, ...]
     attributes: tuple[str, ...]  # of any object
+    chains: tuple[tuple[str, ...], ...]  # each outside name, with the attributes that directly follow it
+    imports: tuple[str, ...]
+    escapes: tuple[str, ...]  # attributes that reach what no fingerprint sees
     writes: bool  # whether it may change an object
 
 
 @functools.lru_cache(maxsize=4096)
 def read_code(code: CodeType) -> Code:
-    steps = list(dis.get_instructions(code))
-    inner = [read_code(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    steps = list(_all_steps(code))
     names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     attributes = {step.argval for step in steps if step.opname.endswith(("_ATTR", "LOAD_METHOD"))}
     in_place = any(step.opname == "BINARY_OP" and (step.arg or 0) >= FIRST_IN_PLACE for step in steps)
-    writes = in_place or any(step.opname in STORES for step in steps) or bool(attributes & MUTATORS)
-    constants = [_spelt(constant) for constant in code.co_consts]
-    parameters = code.co_argcount, code.co_kwonlyargcount, code.co_varnames, code.co_freevars
-    whole = code.co_code, code.co_exceptiontable, code.co_names, constants, parameters
+    seeds_scipy = any(isinstance(each, tuple) and "random_state" in each for each in code.co_consts)
     return Code(
-        hashlib.sha256(repr(whole).encode()).hexdigest()[:32],
-        tuple(sorted(names.union(*(each.globals for each in inner)))),
-        tuple(sorted(attributes.union(*(each.attributes for each in inner)))),
-        writes or any(each.writes for each in inner),
+        hashlib.sha256(repr(_spelt(code)).encode()).hexdigest()[:32],
+        tuple(sorted(names)),
+        tuple(sorted(attributes)),
+        tuple(sorted(set(_chains(steps)))),
+        tuple(step.argval for step in steps if step.opname == "IMPORT_NAME"),
+        tuple(sorted(attributes & (ESCAPES if seeds_scipy else {*ESCAPES, "rvs"}))),
+        in_place or any(step.opname in STORES for step in steps) or bool(attributes & MUTATORS),
     )
+
+
+def _all_steps(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _all_steps(constant)
+
+
+def _chains(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
+    for index, step in enumerate(steps):
+        if step.opname.startswith("LOAD_") and step.opname.endswith(LOADS_FROM_OUTSIDE):
+            links = itertools.takewhile(
+                lambda later: later.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[index + 1 :]
+            )
+            yield step.argval, *(link.argval for link in links)
 
 
 def _spelt(constant: Any) -> Any:
     """The same in every process."""
-    if isinstance(constant, CodeType):
-        return read_code(constant).digest
-    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+    if not isinstance(constant, CodeType):
+        return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+    code = constant
+    steps = [
+        (step.opname, _spelt(code.co_consts[step.arg or 0]) if step.opcode in dis.hasconst else step.arg)
+        for step in dis.get_instructions(code)
+    ]
+    stars = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    parameters = code.co_argcount, code.co_kwonlyargcount, stars, code.co_varnames, code.co_freevars
+    return steps, code.co_names, code.co_exceptiontable, parameters
 
 
 def reads(function: FunctionType) -> dict[str, Any]:
@@ -86,26 +112,3 @@ def copy_of(
     copy = FunctionType(code, scope, None, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, f"{function.__name__}_{suffix}"
     return copy
-
-
-def home_of(value: Any) -> str:
-    """The name of the module that a module, function, class or object comes from."""
-    if isinstance(value, ModuleType):
-        return value.__name__
-    return getattr(value, "__module__", None) or type(value).__module__
-
-
-def is_from_a_library(value: Any) -> bool:
-    """Numba knows such things by name. A user's `statistics.py` shares only a library's name."""
-    home = home_of(value)
-    package = home.partition(".")[0]
-    if package in ("numpy", "numba", "scipy"):
-        return True
-    if (
-        isinstance(value, type)
-        and home in ("abc", "types")
-        and not hasattr(sys.modules[home], value.__name__)
-    ):
-        return False  # a class that was made by calling `type` gets the module of its metaclass
-    file = getattr(sys.modules.get(home), "__file__", None) or STANDARD_LIBRARY
-    return package in sys.stdlib_module_names and package != "__main__" and file.startswith(STANDARD_LIBRARY)

@@ -1,8 +1,9 @@
 """A copy of a user's function that Numba can compile. The original stays as it is."""
 
+import enum
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
@@ -11,9 +12,10 @@ from bytecode import Bytecode
 from bytecode.instr import BinaryOp, CellVar, Compare, Instr
 
 from gym_bandits.compiler import maths
-from gym_bandits.compiler.fingerprint import is_helper, is_namespace, members, plain_function
+from gym_bandits.compiler.fingerprint import JITABLE, members, plain_function
 from gym_bandits.compiler.internals import MAY_ALLOCATE
-from gym_bandits.compiler.reads import copy_of, home_of, read_code
+from gym_bandits.compiler.origin import home_of, origin_of
+from gym_bandits.compiler.reads import copy_of
 
 # Unlike ours, users' code has its indices checked.
 CHECKED = {"error_model": "numpy", "boundscheck": True, "forceinline": True, **MAY_ALLOCATE}
@@ -24,15 +26,17 @@ FASTER = [
     for library in (math, np)
     for name in ("exp", "log", "sqrt")
 ]
-UNSEEDED = "random", "numpy.random"  # their numbers would not follow from the run's seed
+UNSEEDED = "random.", "numpy.random."  # their numbers would not follow from the run's seed
 
 
 class Rewriter:
     """Gives functions our logarithm and exponential, and compiled copies of their helpers."""
 
-    def __init__(self, suffix: str) -> None:
-        self._suffix = suffix
+    def __init__(self, suffix: str, attributes: Iterable[str]) -> None:
+        """`attributes` are all that the code may take from any object."""
+        self._suffix, self._attributes = suffix, sorted(attributes)
         self._helpers: dict[Any, Any] = {}
+        self._namespaces: dict[int, tuple[ModuleType, Any]] = {}  # each with the object that it stands for
         self._constants: Mapping[str, Any] = {}
 
     def method(self, function: FunctionType, constants: Mapping[str, Any]) -> FunctionType:
@@ -41,40 +45,57 @@ class Rewriter:
         return self._copy(function, _rewritten(function, constants))
 
     def _copy(self, function: FunctionType, code: CodeType) -> FunctionType:
-        attributes = read_code(function.__code__).attributes
-        return copy_of(function, self._suffix, code, lambda value: self._value(value, attributes))
+        return copy_of(function, self._suffix, code, self._value)
 
-    def _value(self, value: Any, attributes: Sequence[str]) -> Any:
+    def _value(self, value: Any) -> Any:
         value = plain_function(value)
-        if home_of(getattr(value, "__self__", None) or value).startswith(UNSEEDED):
+        owner = getattr(value, "__self__", value)
+        if origin_of(owner) == "library" and f"{home_of(owner)}.".startswith(UNSEEDED):
             return ModuleType("random")
-        if is_helper(value):
-            return self._helper(value)
-        if value is math or value is np or is_namespace(value):
-            namespace = ModuleType(getattr(value, "__name__", type(value).__name__))
-            held = members(value, [name for name in attributes if value is not np or name in vars(np)])
-            if id(value) not in self._helpers:  # else it holds itself
-                self._helpers[id(value)] = namespace
-                vars(namespace).update({name: self._value(item, attributes) for name, item in held.items()})
-                del self._helpers[id(value)]
-            return namespace
+        if isinstance(value, FunctionType) and origin_of(value) != "library":
+            is_compiled = value in JITABLE or home_of(value).startswith(__package__)
+            return value if is_compiled else self._helper(value)
+        if value is math or value is np or _only_holds_things(value):
+            return self._namespace(value)
         if isinstance(value, list) and all(isinstance(item, int | float) for item in value):
             return np.array(value)
         if isinstance(value, np.ndarray):
             return value.copy()
         return next((ours for theirs, ours in FASTER if value is theirs), value)
 
+    def _namespace(self, value: Any) -> ModuleType:
+        """A module in its place, as Numba takes a module's attributes for constants."""
+        if id(value) not in self._namespaces:
+            namespace = ModuleType(getattr(value, "__name__", type(value).__name__))
+            self._namespaces[id(value)] = namespace, value  # first, as it may hold itself
+            held = members(value, [name for name in self._attributes if value is not np or name in vars(np)])
+            vars(namespace).update({name: self._value(item) for name, item in held.items()})
+        return self._namespaces[id(value)][0]
+
     def _helper(self, function: FunctionType) -> Any:
         if function not in self._helpers:
             is_method = function.__code__.co_varnames[:1] == ("self",)  # as in `Greedy.observe(self, ...)`
             code = _rewritten(function, self._constants if is_method else {})
             copy = copy_of(function, self._suffix, code)
+            copy.__defaults__ = tuple(
+                self._namespace(each) if _only_holds_things(each) else each
+                for each in copy.__defaults__ or ()
+            )
             self._helpers[function] = numba.njit(**CHECKED)(copy)  # first, so that it may call itself
             rewritten = self._copy(function, code)
             copy.__globals__.update(rewritten.__globals__)
             for cell, new in zip(copy.__closure__ or (), rewritten.__closure__ or (), strict=True):
                 cell.cell_contents = new.cell_contents
         return self._helpers[function]
+
+
+def _only_holds_things(value: Any) -> bool:
+    """Whether it is a module, class or object that Numba has no type for, but whose members it may use."""
+    if origin_of(value) == "library":
+        return isinstance(value, SimpleNamespace)
+    if isinstance(value, type):
+        return not issubclass(value, tuple | BaseException)
+    return not (callable(value) or isinstance(value, int | float | str | tuple | list | enum.Enum))
 
 
 def defining_class(function: FunctionType) -> Any:

@@ -1,11 +1,15 @@
 """The disk cache, other processes, and running with no compiler."""
 
+import dataclasses
 import json
 import os
 import shutil
+import types
 
 import pytest
+from gymnasium.spaces import Discrete
 
+from bandit_agents import Policy, variable
 from bandit_experiments import run
 from support import AGENTS, REFLECTED, ROOT, python
 
@@ -103,6 +107,54 @@ def test_an_edit_to_a_method_a_global_or_a_helper_is_seen_and_no_other(script):
         assert job(folder, script) == f"{total}.0 compiled"
     (folder / "unrelated.py").write_text("BONUS = 0")
     assert job(folder, script) == "2222.0 cached"
+
+
+def test_a_module_that_is_used_as_a_value_counts_whole_on_disk(script):
+    folder = script.parent
+    (folder / "tools.py").write_text("import cfg\ndef helper(x, c=cfg):\n    return c.RATE\n")
+    for rate, outcome in (1, "1101.0 compiled"), (2, "1102.0 compiled"), (1, "1101.0 cached"):
+        (folder / "cfg.py").write_text(f"import numpy as np\nRATE = {rate}\n")
+        assert job(folder, script) == outcome
+
+
+def test_helpers_take_a_users_modules_and_objects_as_they_are_at_each_reset(monkeypatch):
+    @dataclasses.dataclass
+    class Rates:
+        rate: float
+
+        @property
+        def bonus(self):
+            return float(os.environ["BONUS"])
+
+    random_walks, low, high = types.ModuleType("random_walks"), Rates(10), Rates(200)
+
+    def by_default(c=random_walks):
+        return c.RATE
+
+    def rate_of(rates):
+        return rates.rate
+
+    class Mine(Policy):
+        total = variable(0)
+
+        def score(self, arm):
+            return 0
+
+        def observe(self, arm, reward):
+            self.total = by_default() + random_walks.STEP + rate_of(low) + rate_of(high) + low.bonus
+
+    agent, random_walks.STEP = Mine(), 0.5
+    for rate, high.rate, bonus, total in (
+        (1, 200, 0, 211.5),
+        (2, 200, 0, 212.5),
+        (2, 300, 0, 312.5),
+        (2, 300, 7, 319.5),
+    ):
+        random_walks.RATE = rate
+        monkeypatch.setenv("BONUS", str(bonus))
+        agent.reset(Discrete(2))
+        agent.update(0, 1.0)
+        assert agent.total == total
 
 
 def test_a_damaged_cache_is_mended_and_another_processor_may_share_it(script):

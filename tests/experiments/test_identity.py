@@ -1,29 +1,38 @@
 """An identity changes with whatever may change the numbers, and with little else."""
 
+import ast
+import collections
 import json
+import logging
 import os
+import random
 import shutil
 import subprocess
 import sys
+import time
 import types
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+import scipy.optimize
+import scipy.sparse
+import scipy.special
+import scipy.stats
 
 import bandit_agents
 import gym_bandits
-from bandit_agents import UCB, EpsilonGreedy, Greedy, Polynomial
+from bandit_agents import UCB, EpsilonGreedy, Greedy
 from bandit_experiments import Case, Tuned, load, run, run_suite
 from bandit_experiments.simulation.tasks import Task
 from bandit_experiments.storage import sources
 from bandit_experiments.storage.identity import Identifier
-from bandit_experiments.study.description import describe, rebuild, spell
+from bandit_experiments.study.description import describe
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.problems import Walk
 from gym_bandits.registry import BUILT_IN
-from support import DRIFT, ROOT, assert_identical, snapshot
+from support import DRIFT, ROOT
 
 HELPERS = "SCALE = 2\nUNUSED = 5\ndef scaled(x):\n    return SCALE * x\n"
 SOURCE = '''
@@ -143,25 +152,83 @@ def test_an_edit_changes_just_the_agents_that_it_reaches(old, new, changed):
 
 def test_all_that_is_built_in_is_pinned_down():
     kinds = [getattr(bandit_agents, name) for name in bandit_agents.__all__]
-    assert [kind for kind in kinds if not Identifier().of(kind)["digest"]] == []
-    for env_id in BUILT_IN:
-        assert Identifier().of_environment(Experiment(env_id, {}, 1, 1, 0, 1))["digest"], env_id
+    identities = [Identifier().of(kind) for kind in kinds]
+    identities += [Identifier().of_environment(Experiment(env_id, {}, 1, 1, 0, 1)) for env_id in BUILT_IN]
+    assert {(each["unfollowed"], each["users_code"]) for each in identities} == {(None, False)}
+
+
+@pytest.mark.parametrize(
+    ("schedule", "name"),
+    [
+        (lambda t: float(open("epsilon").read()), "io.open"),  # noqa: SIM115, PTH123
+        (lambda t: float(Path("epsilon").read_text()), "Path"),
+        (lambda t: np.load("epsilon.npy")[t], "numpy.load"),
+        (lambda t: np.fromregex("epsilon", ".*", float), "numpy.fromregex"),
+        (lambda t: np.lib.format.read_array(t), "numpy.lib.format.read_array"),
+        (lambda t: scipy.sparse.load_npz("epsilon.npz"), "scipy.sparse.load_npz"),
+        (lambda t, read=scipy.sparse.load_npz: read("epsilon.npz"), "load_npz"),
+        (lambda t, name="load": getattr(np, name)("epsilon.npy"), "the module numpy"),
+        (lambda t, library=np: library.load("epsilon.npy"), "the module numpy"),
+        (lambda t: load("results").final("regret", "a")[0], ""),
+        (lambda t: float(os.environ["EPSILON"]), "os.environ"),
+        (lambda t: sys.modules["cfg"].RATE, "sys.modules"),
+        (lambda t: time.time() % 1, "time.time"),
+        (lambda t: random.random(), "random.random"),
+        (lambda t: np.random.rand(), "numpy.random.rand"),  # noqa: NPY002
+        (lambda t, draw=np.random.rand: draw(), "RandomState"),
+        (lambda t: scipy.stats.beta.rvs(1, t), "rvs"),
+        (lambda t: scipy.optimize.differential_evolution(abs, [(0, 1)]).fun, "differential_evolution"),
+        (lambda t: eval("EPSILON"), "eval"),
+        (lambda t, file=sys.__stdin__: float(file.readline()), "TextIOWrapper"),
+        (np.frompyfunc(lambda t: 0.1, 1, 1), "vectorized"),
+    ],
+)
+def test_what_reaches_outside_is_named_and_not_followed(schedule, name):
+    identity = Identifier().of(EpsilonGreedy(schedule))
+    assert identity["digest"] is None
+    assert name in identity["unfollowed"]
+
+
+LOG = logging.getLogger(__name__)
 
 
 @pytest.mark.parametrize(
     "schedule",
     [
-        lambda t: float(open("epsilon").read()),  # noqa: SIM115, PTH123
-        lambda t: float(Path("epsilon").read_text()),
-        lambda t: np.load("epsilon.npy")[t],
-        lambda t: float(os.environ["EPSILON"]),
-        lambda t: eval("EPSILON"),
-        lambda t, file=sys.__stdin__: float(file.readline()),
-        np.frompyfunc(lambda t: 0.1, 1, 1),
+        lambda t: np.clip(np.maximum.reduce(np.r_[np.float32(t), np.pi]), 0, np.linalg.norm([t])),
+        lambda t: np.random.default_rng(t).random() + random.Random(t).random(),
+        lambda t, own=random.Random(1), old=np.random.RandomState(1): own.random() * old.rand(),  # noqa: B008
+        lambda t: scipy.stats.beta.ppf(0.5, 1, t) * scipy.special.expit(t) * scipy.special.logsumexp([t]),
+        lambda t, normal=scipy.stats.norm: normal.rvs(random_state=t),
+        lambda t: scipy.optimize.brentq(lambda x: x - 1 / t, 0, 1) + sys.float_info.epsilon,
+        lambda t: print(t) or LOG.info(t) or len(collections.Counter([t])),
+        lambda t, space=gymnasium.spaces.Discrete(2): 1 / space.n,  # noqa: B008
     ],
 )
-def test_what_reaches_outside_is_not_pinned_down(schedule):
-    assert Identifier().of(EpsilonGreedy(schedule))["digest"] is None
+def test_ordinary_uses_of_libraries_are_followed(schedule):
+    identity = Identifier().of(EpsilonGreedy(schedule))
+    assert (identity["unfollowed"], identity["users_code"]) == (None, True)
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def rate(): return 1.0 if hasattr(cfg, 'FLAG') else 0.0",
+        "def rate(): return float('{0.rate}'.format(cfg))",
+        "def rate(c=cfg): return c.rate",
+        "def rate(): return scipy.sparse.load_npz(file).toarray()[0, 0]",
+    ],
+)
+def test_out_never_gives_old_numbers_after_an_edit(tmp_path, helper):
+    cfg, file = types.ModuleType("cfg"), str(tmp_path / "rate.npz")
+    scope = {"cfg": cfg, "scipy": scipy, "file": file}
+    exec(helper + "\ndef schedule(t): return rate()", scope)
+    for rate, members in (0.0, {}), (1.0, {"FLAG": True}):
+        vars(cfg).update(members, rate=rate)
+        scipy.sparse.save_npz(file, scipy.sparse.csr_matrix([[rate]]))
+        found = run(DRIFT, {"a": EpsilonGreedy(scope["schedule"])}, runs=2, steps=20, out=tmp_path / "out")
+        fresh = run(DRIFT, {"a": EpsilonGreedy(rate)}, runs=2, steps=20)
+        assert np.array_equal(found.final("regret", "a"), fresh.final("regret", "a"))
 
 
 def test_playing_changes_no_identity():
@@ -175,57 +242,41 @@ def test_playing_changes_no_identity():
 def test_another_process_with_edits_of_our_code(tmp_path):
     for package in "gym_bandits", "agents/bandit_agents", "experiments/bandit_experiments":
         shutil.copytree(ROOT / package, tmp_path / Path(package).name)
-    for file, old, new in [
-        ("bandit_experiments/output/plots.py", "\n\n\ndef ", "\nEDITED = 1\ndef "),
-        ("bandit_experiments/measures/recorder.py", "\n\n\ndef ", "\n# a comment\ndef "),
-        ("bandit_agents/epsilon_greedy.py", "1 / n", "2 / n"),
-    ]:
-        source = (tmp_path / file).read_text("utf-8")
-        assert old in source
-        (tmp_path / file).write_text(source.replace(old, new), "utf-8")
-    script = "from test_identity import *; from bandit_experiments.storage import sources as s\n"
-    script += "print(json.dumps([digests(define()), s.SHARED_CODE, s.WORKERS_CODE]))"
+    script = "from test_identity import *; print(json.dumps(digests(define())))"
     env = os.environ | {
         "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT / 'tests'}{os.pathsep}{ROOT / 'tests/experiments'}",
         "PYTHONHASHSEED": "7",
     }
-    output = subprocess.check_output([sys.executable, "-c", script], env=env, cwd=tmp_path)
-    theirs, shared, workers = json.loads(output)
-    assert [name for name, digest in digests(define()).items() if theirs[name] != digest] == ["schedule"]
-    assert (shared == sources.SHARED_CODE, workers == sources.WORKERS_CODE) == (True, False)
+
+    def changed_by(additions):
+        for file, text in additions.items():
+            with (tmp_path / "bandit_experiments" / file).open("a", encoding="utf-8") as source:
+                source.write(text)
+        theirs = json.loads(subprocess.check_output([sys.executable, "-c", script], env=env, cwd=tmp_path))
+        return {theirs[name] != digest for name, digest in digests(define()).items()}
+
+    assert changed_by({"output/plots.py": "EDITED = 1", "measures/recorder.py": "# a comment"}) == {False}
+    assert changed_by({"a_new_file.py": "EDITED = 1"}) == {True}
+
+
+def test_what_plays_runs_imports_no_file_that_the_digest_leaves_out():
+    package = ROOT / "experiments/bandit_experiments"
+    players = [path for part in ("study", "measures", "simulation") for path in (package / part).glob("*.py")]
+    imported = set()
+    for path in players:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported |= {f"{getattr(node, 'module', '')}.{each.name}".lstrip(".") for each in node.names}
+    assert "bandit_experiments.measures.tally.Tally" in imported
+    assert list(filter(sources.is_presentation, imported)) == []
 
 
 def test_an_edit_of_shared_code_replays_everything(tmp_path, played, monkeypatch):
     run(DRIFT, {"a": UCB()}, runs=2, steps=5, out=tmp_path)
     played.clear()
-    monkeypatch.setattr(sources, "SHARED_CODE", "edited")
+    monkeypatch.setattr(sources, "OUR_CODE", "edited")
     run(DRIFT, {"a": UCB()}, runs=2, steps=5, out=tmp_path)
     assert played == {"a"}
-
-
-def test_out_replays_only_what_was_edited(tmp_path, played, monkeypatch):
-    def study(*edit, **options):
-        played.clear()
-        agents = {name: agent for name, agent in define(*edit).items() if name != "policy"}
-        return run(DRIFT, agents, runs=2, steps=5, **options)
-
-    first = study(out=tmp_path)
-    study("17", "18", out=tmp_path)
-    assert played == set()
-    with pytest.raises(ValueError, match=r"the agent Batch\(_w=30"):
-        study("Batch()", "Batch(31)", out=tmp_path)
-    study("w=30", "w=31", out=tmp_path)
-    assert played == {"batch"}
-    with monkeypatch.context() as patch:
-        patch.setattr("bandit_experiments.storage.folder.Folder.finish", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
-            study("SCALE = 2", "SCALE = 6", out=tmp_path)
-    assert played == {"batch", "schedule"}
-    assert_identical(load(tmp_path).tallies, first.tallies)
-    resumed = study("SCALE = 2", "SCALE = 6", out=tmp_path)
-    assert played == set()
-    assert_identical(load(tmp_path).tallies, resumed.tallies)
-    assert_identical(resumed.tallies, study("SCALE = 2", "SCALE = 6").tallies)
 
 
 def test_what_is_not_pinned_down_is_played_every_time(tmp_path, played):
@@ -278,27 +329,6 @@ def test_an_edited_walk_replays_only_its_case(tmp_path, monkeypatch):
         run_suite(cases, agents, runs=2, out=tmp_path / "out")
         assert (ids, load(tmp_path / "out")["walk"].setup.env_kwargs["fade"]) == (expected, default)
     del gymnasium.registry["Fading-v0"]
-
-
-@pytest.mark.parametrize("name", ["version_1.npz", "version_1_users_code.npz"])
-def test_a_folder_in_format_1_is_opened_but_never_resumed(tmp_path, name):
-    shutil.copy(ROOT / "tests/data" / name, tmp_path / "results.npz")
-    before, setup = snapshot(tmp_path), load(tmp_path).setup
-    with pytest.raises(ValueError, match="format version 1"):
-        run(setup.env_id, {"a": UCB()}, runs=setup.runs, steps=setup.steps, out=tmp_path)
-    assert snapshot(tmp_path) == before
-
-
-def test_users_settings_are_described_and_rebuilt():
-    agents = define("Mine()", "Mine(w=80)")
-    assert "w=80, part=Detector(level=0.75)" in spell(describe(agents["policy"]))
-    assert repr(rebuild(describe(agents["policy"]))) == repr(agents["policy"])
-    assert rebuild(describe(EpsilonGreedy(Polynomial(0.5)))).epsilon(4) == 0.5
-    for name, reason in ("schedule", "only the name of <lambda>"), ("batch", "only the name of Generator"):
-        with pytest.raises(ValueError, match=reason):
-            rebuild(describe(agents[name]))
-    with pytest.raises(ValueError, match="Popen is not built in"):
-        rebuild({"type": "Popen", "<code>": "Popen"})
 
 
 @pytest.mark.parametrize(

@@ -138,8 +138,8 @@ class Linker:
     def _add_method(self, method: str) -> None:
         layout = Layout(self._members, [method])
         parts = {part.name for part in layout.parts.values()}
-        only_reads = not layout.found.writes and parts <= {Draws.__name__, Schedule.__name__}
-        named = layout.found.attributes | layout.found.globals
+        only_reads = not layout.writes and parts <= {Draws.__name__, Schedule.__name__}
+        named = layout.attributes | layout.globals
         hurry = only_reads and ("beta" in named or Schedule.__name__ in parts)
         loop = getattr(loops, f"{method}_in_a_hurry" if hurry and method in ("score", "pick") else method)
         if method == "score" and not hurry:
@@ -227,4 +227,4 @@ def _scores_are_local(policy: Any) -> bool:
 
 
 def _draws_normals(layouts: Iterable[Layout]) -> bool:
-    return any("normal" in each.found.attributes or _draws_normals(each.parts.values()) for each in layouts)
+    return any("normal" in each.attributes or _draws_normals(each.parts.values()) for each in layouts)

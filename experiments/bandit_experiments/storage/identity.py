@@ -1,21 +1,20 @@
-"""What decides an agent's or an environment's numbers: its settings, its code, and all that the code reads.
-
-The compiler's `Fingerprint` does this for what Numba can compile, in one process. An identity takes in any
-Python object, and is the same in every process. It may change needlessly, but must never miss a change.
-"""
+"""What decides an agent's or an environment's numbers: its settings, its code, and all that this reads."""
 
 import contextlib
 import pkgutil
+import sys
+from types import FunctionType
 from typing import Any, TypedDict
 
-from bandit_experiments.measures import metrics
 from bandit_experiments.storage import sources
-from bandit_experiments.storage.search import Search
+from bandit_experiments.study.description import attributes_of
 from bandit_experiments.study.experiment import Experiment
+from gym_bandits.compiler.fingerprint import Fingerprint
+from gym_bandits.compiler.origin import home_of, origin_of
 
 
 class Identity(TypedDict):
-    digest: str | None  # None for what cannot be pinned down
+    digest: str | None  # None for what cannot be followed
     users_code: bool  # whether it reaches any code that is neither ours nor a library's
     unfollowed: str | None  # the name of what could not be followed
 
@@ -24,20 +23,14 @@ class Identifier:
     """Identifies things as they stand at one moment, and so follows each class only once."""
 
     def __init__(self) -> None:
-        self._classes: dict[type, str] = {}
+        self._classes: dict[type, Identity] = {}
 
     def of(self, thing: Any) -> Identity:
-        search = Search(self.of_class)
-        try:
-            return {"digest": search.digest(thing), "users_code": bool(search.classes), "unfollowed": None}
-        except MemoryError:
-            raise
-        except Exception:  # Unpinned, or anything from an object that objects to being taken apart
-            return {"digest": None, "users_code": True, "unfollowed": "something that it reads"}
+        return _RunFingerprint(self._classes).identity(thing)
 
     def of_environment(self, experiment: Experiment) -> Identity:
-        """With the code that plays and scores any agent in it."""
-        whole = [sources.SHARED_CODE, list(metrics.METRICS), metrics.checkpoints, experiment.problem]
+        """Its problem, and any code of another package that makes it or wraps it."""
+        whole: list[Any] = [experiment.problem]
         if not experiment.native:
             spec = experiment.spec
             makers = [spec.entry_point, spec.vector_entry_point]
@@ -49,10 +42,43 @@ class Identifier:
             ]
         return self.of(whole)
 
-    def of_class(self, kind: type) -> str:
+
+class _RunFingerprint(Fingerprint):
+    """Our functions count by name, as `OUR_CODE` covers them. `classes` holds those that were followed."""
+
+    def __init__(self, classes: dict[type, Identity] | None) -> None:
+        super().__init__()
+        self._classes = classes
+
+    def identity(self, thing: Any) -> Identity:
+        digest = self.digest((sources.OUR_CODE, sys.version_info[:2], thing))
+        return {
+            "digest": None if self.unfollowed else digest,
+            "users_code": self.users_code,
+            "unfollowed": self.unfollowed,
+        }
+
+    def visit(self, thing: Any) -> Any:
+        return None if self.unfollowed else super().visit(thing)
+
+    def takes_by_name(self, thing: type | FunctionType) -> bool:
+        is_our_function = isinstance(thing, FunctionType) and origin_of(thing) == "ours"
+        return is_our_function and not sources.is_presentation(home_of(thing))
+
+    def attributes_of(self, thing: Any) -> Any:
+        return attributes_of(thing)
+
+    def of_class(self, kind: type) -> Any:
+        if self._classes is None:
+            return super().of_class(kind)
         if kind not in self._classes:
-            self._classes[kind] = Search().digest(kind)
-        return self._classes[kind]
+            self._classes[kind] = _RunFingerprint(None).identity(kind)
+        known = self._classes[kind]
+        self.users_code |= known["users_code"]
+        if known["unfollowed"]:  # a user knows another package's class, but not what is inside it
+            is_installed = origin_of(kind) == "installed"
+            self.unfollowed = f"{home_of(kind)}.{kind.__name__}" if is_installed else known["unfollowed"]
+        return known["digest"]
 
 
 def _loaded(entry_point: Any) -> Any:
