@@ -3,15 +3,16 @@
 It may change needlessly, but must never miss a change.
 """
 
+import copyreg
 import functools
 import hashlib
-import inspect
 import logging
+import operator
 import random
 import secrets
 import sys
 from collections.abc import Iterable
-from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from types import FunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,12 @@ PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...), ty
 HOLD_NOTHING = "abc", "gymnasium.core", "typing"  # their classes add nothing to an object's attributes
 HEAP_TYPE = 1 << 9  # a flag of every class that is written in Python
 
-# What Python notes in a class or a module.
+# What Python notes in a class or a module, and what only places an object in a set.
 NOTES = frozenset(
     """__abstractmethods__ __annotate_func__ __annotations__ __annotations_cache__ __builtins__ __cached__
-    __dataclass_fields__ __dataclass_params__ __dict__ __doc__ __file__ __firstlineno__ __loader__ __module__
-    __orig_bases__ __parameters__ __path__ __slotnames__ __spec__ __static_attributes__ __warningregistry__
-    __weakref__ _abc_impl""".split()  # noqa: SIM905
+    __dataclass_fields__ __dataclass_params__ __dict__ __doc__ __file__ __firstlineno__ __hash__ __loader__
+    __module__ __orig_bases__ __parameters__ __path__ __slotnames__ __spec__ __static_attributes__
+    __warningregistry__ __weakref__ _abc_impl""".split()  # noqa: SIM905
 )
 
 # Our functions that Numba knows, each with whatever else decides how it is compiled.
@@ -142,9 +143,10 @@ class Fingerprint:
         if any(
             origin_of(base) == "library" and home_of(base) not in HOLD_NOTHING for base in kind.__mro__[:-1]
         ):
-            _, arguments, state, items, pairs = (*thing.__reduce_ex__(4), None, None, None)[:5]
+            reduce = copyreg.dispatch_table.get(kind, operator.methodcaller("__reduce_ex__", 4))
+            _, arguments, state, items, pairs = (*reduce(thing), None, None, None)[:5]
             held = arguments, state, tuple(items or ()), tuple(pairs or ())
-        return self.visit((kind, held or self.attributes_of(thing)))
+        return self.visit((kind, self.attributes_of(thing), held))
 
     def _of_function(self, function: FunctionType) -> Any:
         origin, values = origin_of(function), reads(function)
@@ -222,8 +224,10 @@ def _is_a_global_generator(thing: Any) -> bool:
 def _wrapped_by(thing: Any) -> tuple[Any, ...] | None:
     """What counts of a library's wrapper. None for anything else."""
     match thing:
-        case MethodType():
+        case MethodType(__func__=FunctionType()):
             return thing.__func__, thing.__self__
+        case MemberDescriptorType():  # a slot
+            return (thing.__name__,)
         case staticmethod() | classmethod() | functools._lru_cache_wrapper():
             return (thing.__wrapped__,)
         case property():
@@ -236,10 +240,9 @@ def _wrapped_by(thing: Any) -> tuple[Any, ...] | None:
             return ()
     if is_jitted(thing):
         return thing.py_func, thing.targetoptions
-    if inspect.isbuiltin(thing) or inspect.ismethoddescriptor(thing) or inspect.ismemberdescriptor(thing):
-        owner = getattr(thing, "__self__", getattr(thing, "__objclass__", None))
-        if owner is not None and not isinstance(owner, ModuleType):
-            return thing.__name__, owner
+    owner = getattr(thing, "__self__", getattr(thing, "__objclass__", None))
+    if owner is not None and not isinstance(owner, ModuleType) and origin_of(owner) == "library":
+        return thing.__name__, owner  # a method that is written in C
     return None
 
 

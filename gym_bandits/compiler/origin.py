@@ -20,7 +20,8 @@ def home_of(thing: object) -> str:
     if isinstance(thing, FunctionType):  # a decorator may have given it another function's `__module__`
         home: str = thing.__globals__.get("__name__", "__main__")
         return "collections" if home.startswith("namedtuple_") else home
-    return getattr(thing, "__module__", None) or type(thing).__module__
+    claimed = (getattr(each, "__module__", None) for each in (thing, type(thing), type))
+    return next(name for name in claimed if isinstance(name, str))
 
 
 def origin_of(thing: object) -> Origin:
@@ -33,7 +34,7 @@ def origin_of(thing: object) -> Origin:
     package = home.partition(".")[0]
     if package in OUR_PACKAGES:
         return "ours"
-    if package in LIBRARIES:
+    if package in LIBRARIES or package.startswith("_cython_"):  # the type of their compiled functions
         return "library"
     module = thing if isinstance(thing, ModuleType) else sys.modules.get(home)
     if isinstance(thing, type) and home in ("abc", "types") and not hasattr(module, thing.__name__):
