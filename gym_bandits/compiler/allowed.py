@@ -19,6 +19,7 @@ PURE_MODULES = """abc array bisect cmath collections contextlib copy dataclasses
     warnings gymnasium.core gymnasium.error gymnasium.spaces gymnasium.utils.seeding
     gymnasium.utils.record_constructor gymnasium.vector.vector_env gymnasium.wrappers.common
     gymnasium.wrappers.stateful_reward gymnasium.wrappers.transform_action gymnasium.wrappers.transform_reward
+    gymnasium.wrappers.stateful_observation gymnasium.wrappers.transform_observation
     numpy.dtypes numpy.exceptions numpy.fft numpy.linalg numpy.polynomial numpy.random.bit_generator
     scipy.integrate scipy.interpolate scipy.linalg scipy.optimize scipy.spatial.distance scipy.special
     scipy.stats""".split()  # noqa: SIM905
@@ -50,6 +51,7 @@ PURE_NAMES = {
     "random": "Random",
     "scipy.sparse": "coo_array coo_matrix csc_array csc_matrix csr_array csr_matrix",
     "sys": "float_info",
+    "types": "NoneType",
 }
 SEED_PARAMETERS = {"random_state", "rng", "seed"}  # without one, SciPy draws from NumPy's global state
 

@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterator, Mapping
 from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from gym_bandits.compiler.origin import home_of as home_of
-from gym_bandits.compiler.origin import origin_of
-
 FIRST_IN_PLACE = 13  # of BINARY_OP's arguments: +=
 STORES = {"STORE_ATTR", "STORE_SUBSCR", "STORE_SLICE"}
 MUTATORS = {"append", "clear", "copyto", "fill", "fill_diagonal", "pop", "popleft", "put", "sort"}
@@ -115,7 +112,3 @@ def copy_of(
     copy = FunctionType(code, scope, None, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, f"{function.__name__}_{suffix}"
     return copy
-
-
-def is_from_a_library(value: Any) -> bool:
-    return origin_of(value) == "library"

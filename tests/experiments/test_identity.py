@@ -116,8 +116,14 @@ def digests(agents):
 
 @pytest.fixture
 def played(monkeypatch):
+    """The agents that were played in full, and not only for the one run that checks the stored ones."""
     names, play = set(), Task.play
-    monkeypatch.setattr(Task, "play", lambda task, *tick: names.update(task.agents) or play(task, *tick))
+
+    def noting(task, *tick):
+        names.update(task.agents if task.runs.stop > 1 else ())
+        return play(task, *tick)
+
+    monkeypatch.setattr(Task, "play", noting)
     return names
 
 
@@ -310,9 +316,12 @@ def test_an_edited_drift_replays_every_agent(tmp_path, played, wrapped):
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
 def test_an_edited_walk_replays_only_its_case(tmp_path, monkeypatch):
     ids, play = set(), Task.play
-    monkeypatch.setattr(
-        Task, "play", lambda task, *tick: ids.add(task.experiment.env_id) or play(task, *tick)
-    )
+
+    def noting(task, *tick):
+        ids.update([task.experiment.env_id] if task.runs.stop > 1 else ())
+        return play(task, *tick)
+
+    monkeypatch.setattr(Task, "play", noting)
     (tmp_path / "values.csv").write_text("a,b\n0.25,0.5\n0.5,0.75\n")
     cases = {"walk": Case("Fading-v0", 2), "table": Case("Bandit-Table-v0", table=tmp_path / "values.csv")}
     agents = {"tuned": Tuned({"low": UCB(1), "high": UCB(2)}, runs=2)}

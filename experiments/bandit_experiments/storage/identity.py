@@ -86,8 +86,3 @@ def _loaded(entry_point: Any) -> Any:
     with contextlib.suppress(ImportError, AttributeError):
         return pkgutil.resolve_name(entry_point) if isinstance(entry_point, str) else entry_point
     return entry_point
-
-
-def was_edited(old: Identity, new: Identity) -> bool:
-    """Whether a class of the user's that both have differs."""
-    return new["users_code"] and old["digest"] != new["digest"]

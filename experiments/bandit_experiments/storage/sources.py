@@ -34,4 +34,4 @@ def _digest() -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:32]
 
 
-OUR_CODE = WORKERS_CODE = _digest()
+OUR_CODE = _digest()
