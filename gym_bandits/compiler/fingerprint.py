@@ -136,7 +136,7 @@ class Fingerprint:
         return self.visit(tuple(item for item in sorted(vars(owner).items()) if item[0] not in NOTES))
 
     def _of_object(self, thing: Any) -> Any:
-        """A library's object, such as a deque, may hold more than its attributes. It is read as for a copy."""
+        """A library's object, such as a deque, may hold more than its attributes."""
         self.namespaces.append(thing)
         kind = type(thing)
         held: Any = None
