@@ -13,21 +13,16 @@ import numpy as np
 
 import bandit_agents
 from bandit_agents import Agent
-from gym_bandits.compiler.origin import OUR_PACKAGES, origin_of
+from gym_bandits.compiler.origin import origin_of
 from gym_bandits.core.fields import fields_of
 from gym_bandits.core.settings import Settings
 
-PACKAGES = OUR_PACKAGES
 CODE = "<code>"  # the key for the name of something that is not ours
 SET_BY_RESET = {"_keys", "_shape", "n_arms", "n_runs", "random"}
 MOST_ITEMS, DEEPEST = 1000, 8  # of what a user's object holds; beyond them, things are only named
 
 Description = dict[str, Any]  # settings by name, and for an object its `type`
 Kind = Callable[..., Any]  # a class, or a schedule that is a function
-
-
-def is_ours(thing: Any) -> bool:
-    return origin_of(thing) == "ours"
 
 
 def attributes_of(thing: Any) -> dict[str, Any]:
