@@ -19,41 +19,48 @@ EARLIER = "earlier"
 def replace(path: Path, study: Study, on_change: Callable[[], None] = lambda: None) -> None:
     """Write `study` to `path`. `on_change` is called first, unless the file holds just that already."""
     path = path.resolve()
+    old = _study_in(path)
+    if old and _are_equal(old, study):
+        return
     with replacing(path) as file:
         archive.write(file, study)
         file.flush()
-        is_taken = path.is_file() and path.stat().st_size > 0
-        if not (is_taken and _have_same_bytes(path, Path(file.name))):
-            on_change()
-            if is_taken and not _holds_all_of(study, path):
-                _keep(path)
+        on_change()
+        if path.is_file() and path.stat().st_size and not (old and _holds_all_of(study, old)):
+            _keep(path)
     sync_name(path)
+
+
+def _study_in(path: Path) -> Study | None:
+    """None if there is no such file, or if it is not as we wrote it."""
+    try:
+        study = archive.read(path)
+    except (ValueError, FileNotFoundError):
+        return None
+    with archive.opened(path) as arrays:
+        return study if set(arrays) <= {"format_version", *archive.arrays_of(study)} else None
+
+
+def _are_equal(first: Study, second: Study) -> bool:
+    ours, theirs = archive.arrays_of(first), archive.arrays_of(second)
+    return ours.keys() == theirs.keys() and all(
+        np.array_equal(ours[name], theirs[name], equal_nan=True) for name in ours
+    )
 
 
 def _keep(path: Path) -> None:
     folder = path.parent / EARLIER
     folder.mkdir(exist_ok=True)
-    if any(_have_same_bytes(path, kept) for kept in folder.iterdir()):
+    filecmp.clear_cache()  # it would take a file of the same size and time for one that it has seen
+    if any(filecmp.cmp(path, kept, shallow=False) for kept in folder.iterdir()):
         return
     date = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(path.stat().st_mtime))
     names = (folder / f"{path.stem}-{date}-{number}{path.suffix}" for number in itertools.count(1))
     sync_name(path.rename(next(name for name in names if not name.exists())))
 
 
-def _have_same_bytes(first: Path, second: Path) -> bool:
-    filecmp.clear_cache()  # it would take a file of the same size and time for the one that it has seen
-    return filecmp.cmp(first, second, shallow=False)
-
-
-def _holds_all_of(new: Study, path: Path) -> bool:
-    """Whether `new` is the file's study, perhaps with more runs, agents or cases."""
-    try:
-        old = archive.read(path)
-    except ValueError:
-        return False
-    with archive.opened(path) as arrays:
-        if set(arrays) - {"format_version", *archive.arrays_of(old)}:  # the user has added some
-            return False
+def _holds_all_of(new: Study, old: Study) -> bool:
+    """Whether `new` is `old`, perhaps with more runs, agents or cases."""
     for case, (setup, tallies) in old.cases.items():
         if case not in new.cases:
             return False
