@@ -13,7 +13,7 @@ PACKAGES = {"gym_bandits": ROOT, "bandit_agents": ROOT / "agents", "bandit_exper
 
 # As in docs/architecture.md: each may import only those before it.
 LAYERS = [
-    *(f"gym_bandits.{name}" for name in ("compiler", "core", "problems", "envs")),
+    *(f"gym_bandits.{name}" for name in ("compiler", "core", "methods", "problems", "envs")),
     "gym_bandits",
     "bandit_agents",
     *(f"bandit_experiments.{name}" for name in ("study", "measures", "storage", "simulation", "output")),
@@ -66,4 +66,4 @@ def test_imports_point_one_way():
     pairs = [(module, used) for module in FILES for used in modules_used_by(module)]
     assert [(module, used) for module, used in pairs if layer(used) > layer(module)] == []
     for_agents = {LAYERS[layer(used)] for module, used in pairs if module.startswith("bandit_agents")}
-    assert for_agents == {"gym_bandits.compiler", "gym_bandits.core", "bandit_agents"}
+    assert for_agents == {"gym_bandits.compiler", "gym_bandits.core", "gym_bandits.methods", "bandit_agents"}

@@ -7,10 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_bandits.core.arrays import Floats, Ints, Keys
-from gym_bandits.core.checks import as_actions, as_floats
+from gym_bandits.core.checks import ANY_REWARD, as_actions, as_floats
 from gym_bandits.core.streams import USER_AGENT, Random, Seeds, at_start, reset_keys, seed_list
-
-ANY_REWARD = -1e150, 1e150  # squares stay finite
 
 
 class Agent(ABC):
@@ -96,6 +94,11 @@ class Agent(ABC):
     def _require_reset(self, what: str) -> None:
         if self._keys is None:
             raise RuntimeError(f"call reset(action_space) before {what}")
+
+
+def is_set_by_reset(attribute: str) -> bool:
+    """Whether an agent's attribute belongs to its present runs, and so is none of its settings."""
+    return attribute in ("_keys", "_shape", "n_arms", "n_runs", "random") or attribute.startswith("_Policy__")
 
 
 def _arms_of(space: spaces.Space[Any]) -> Ints:

@@ -1,1 +1,1 @@
-"""From plain Python to machine code. Only `internals.py` uses what Numba does not document."""
+"""From plain Python to machine code. Only `internals/` uses what Numba does not document."""

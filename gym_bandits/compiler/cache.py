@@ -12,12 +12,12 @@ from typing import Any
 import numba
 import platformdirs
 
-from gym_bandits.compiler import internals
+from gym_bandits.compiler.internals import compiling
 from gym_bandits.compiler.reads import copy_of
 
 CHECKSUM_BYTES = 32
 
-_COMPILER_SOURCE = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))]
+_COMPILER_SOURCE = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("[a-z]*.py"))]
 _COMPILER_DIGEST = hashlib.sha256(b"".join(_COMPILER_SOURCE)).hexdigest()
 _IN_MEMORY: dict[Hashable, Any] = {}
 _LOCK = threading.RLock()
@@ -37,12 +37,12 @@ def compiled(
     """The function that `make` gives, compiled. `key` must tell it from every other."""
     with _LOCK:
         if key not in _IN_MEMORY:
-            digest = digest_of((key, _COMPILER_DIGEST, internals.toolchain()))
+            digest = digest_of((key, _COMPILER_DIGEST, compiling.toolchain()))
             folder = numba.config.CACHE_DIR or platformdirs.user_cache_dir("gymnasium-bandits")
             path = Path(folder, f"{digest}.kernel")
             result = _read(path) if on_disk else None
             if result is None:
-                result = internals.compile_function(copy_of(make(), digest), signature, options)
+                result = compiling.compile_function(copy_of(make(), digest), signature, options)
                 if on_disk:
                     _write(path, result)
             _IN_MEMORY[key] = result
@@ -55,7 +55,7 @@ def _read(path: Path) -> Any:
         data = path.read_bytes()
         checksum, code = data[:CHECKSUM_BYTES], data[CHECKSUM_BYTES:]
         if checksum == hashlib.sha256(code).digest():
-            return internals.from_bytes(code)
+            return compiling.from_bytes(code)
     return None
 
 
@@ -63,7 +63,7 @@ def _write(path: Path, result: Any) -> None:
     """Whole or not at all. If it fails, the next process compiles for itself."""
     draft = path.with_suffix(f".{secrets.token_hex(8)}")
     with contextlib.suppress(Exception):
-        code = internals.to_bytes(result)
+        code = compiling.to_bytes(result)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(hashlib.sha256(code).digest() + code)

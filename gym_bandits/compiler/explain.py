@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gym_bandits.compiler.interpreted import cannot_assign
 from gym_bandits.compiler.layout import Layout
-from gym_bandits.compiler.primitives import cannot_assign
 from gym_bandits.compiler.reads import lines_naming
 
 LIBRARIES = {"gym_bandits", "numba", "numpy"}

@@ -7,15 +7,16 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from gym_bandits.compiler import cache, internals
+from gym_bandits.compiler import cache
 from gym_bandits.compiler.fingerprint import JITABLE, Fingerprint
+from gym_bandits.compiler.internals import compiling, intrinsics, sequences  # noqa: F401  (they register themselves)
 
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 COMPILING = not numba.config.DISABLE_JIT
-OPTIONS = {"error_model": "numpy", "boundscheck": False, "fastmath": False, **internals.NO_ALLOCATION}
+OPTIONS = {"error_model": "numpy", "boundscheck": False, "fastmath": False, **compiling.NO_ALLOCATION}
 
 
 def jitable(function: F) -> F:
@@ -28,15 +29,15 @@ def any_order(function: F) -> F:
     return _register(function, fastmath={"reassoc", "nsz"})
 
 
-def pasted(function: F) -> F:
+def inlined(function: F) -> F:
     """For a function with one caller, which it is compiled as a part of. That is quicker than `jitable`."""
-    JITABLE[function] = "pasted"
+    JITABLE[function] = "inlined"
     return cast(F, numba.njit(function, inline="always"))
 
 
 def _register(function: F, **options: Any) -> F:
     JITABLE[function] = sorted(options)
-    internals.make_callable(function, OPTIONS | options)
+    compiling.make_callable(function, OPTIONS | options)
     return function
 
 

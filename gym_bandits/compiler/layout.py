@@ -20,7 +20,7 @@ class Layout:
     """
 
     def __init__(self, members: Members, names: Iterable[str]) -> None:
-        self.name = members.kind.__name__
+        self.kind, self.name = members.kind, members.kind.__name__
         self.fields: dict[str, Field] = {}
         self.constants: dict[str, Any] = {}
         self.methods: dict[str, Method] = {}
@@ -29,7 +29,6 @@ class Layout:
         self.globals: set[str] = set()
         self.writes = False  # whether any of them may change an object
         self.portable = True  # whether the key means the same in another process
-        self._digests: dict[FunctionType, str] = {}
         self._keys: dict[str, Hashable] = {}
         self._members, self._tried = members, {"n_arms"}  # every `self` has that
         self.include(names)
@@ -56,7 +55,6 @@ class Layout:
         elif isinstance(member, Method):
             self.methods[name] = member
             after, (digest, found) = defining_class(member.function), fingerprint(member.function)
-            self._digests[member.function] = digest
             self.portable &= found.portable
             self._keys[name] = digest, *member[1:], after and inherited_name("", after)
             for caller in found.functions:
@@ -77,17 +75,15 @@ class Layout:
     def key(self) -> Hashable:
         return tuple(self._keys.items())
 
-    def still_holds(self) -> bool:
-        """Whether no function has been edited since, nor anything that one reads."""
-        unedited = all(fingerprint(function)[0] == digest for function, digest in self._digests.items())
-        return unedited and all(part.still_holds() for part in self.parts.values())
+    def with_parts(self) -> Iterator["Layout"]:
+        """This layout, and those of its parts and of theirs."""
+        yield self
+        for part in self.parts.values():
+            yield from part.with_parts()
 
     def addresses(self) -> Iterator[int]:
         """Of the fields, and then of each part's."""
-        for field in self.fields.values():
-            yield field.address
-        for part in self.parts.values():
-            yield from part.addresses()
+        return (field.address for layout in self.with_parts() for field in layout.fields.values())
 
     def rewritten(self) -> dict[str, FunctionType]:
         """Each method, ready to compile, with `self` as its first argument."""
@@ -102,9 +98,7 @@ class Layout:
 
     def functions(self) -> Iterator[FunctionType]:
         """The methods as they were written."""
-        yield from (method.function for method in self.methods.values())
-        for part in self.parts.values():
-            yield from part.functions()
+        return (method.function for layout in self.with_parts() for method in layout.methods.values())
 
 
 def _taking_self(function: FunctionType) -> FunctionType:

@@ -6,12 +6,14 @@ from typing import Any
 import numba
 import numpy as np
 
-from gym_bandits.compiler import cache, internals
+from gym_bandits.compiler import cache
 from gym_bandits.compiler.explain import Advice, explain
-from gym_bandits.compiler.fingerprint import Fingerprint
+from gym_bandits.compiler.fingerprint import Fingerprint, plain_function
+from gym_bandits.compiler.internals import compiling, self_type
+from gym_bandits.compiler.interpreted import OneRun
 from gym_bandits.compiler.jit import COMPILING, OPTIONS
 from gym_bandits.compiler.layout import Layout
-from gym_bandits.compiler.primitives import OneRun
+from gym_bandits.compiler.primitives import call_python, pointer_to
 from gym_bandits.compiler.rewrite import CHECKED
 
 
@@ -26,21 +28,33 @@ class Program:
     """
 
     def __init__(
-        self, loop: Callable[[Any], None], layout: Layout, n_arms: int, n_runs: int, advice: Advice
+        self,
+        loop: Callable[[Any], None],
+        layout: Layout,
+        n_arms: int,
+        n_runs: int,
+        advice: Advice,
+        compiled: bool = True,
     ) -> None:
         self._loop, self.layout, self._sizes = loop, layout, (n_arms, n_runs)
-        if COMPILING:
+        if COMPILING and compiled:
             self._table = np.array([self._compile(advice), n_arms, n_runs, *layout.addresses()], np.int64)
+        elif COMPILING:
+            way_back = cache.compiled("call Python", lambda: _call_python, (numba.int64,), OPTIONS)
+            self._table = np.array([compiling.address_of(way_back), id(self)], np.int64)
         self.handle: int = self._table.ctypes.data if COMPILING else id(self)
 
-    def interpret(self) -> None:
-        self._loop(OneRun(self.layout, *self._sizes))
+    def __call__(self, _: int = 0) -> int:
+        """Run the loop as plain Python."""
+        with np.errstate(all="ignore"):  # compiled code gives infinity and NaN without a word
+            plain_function(self._loop)(OneRun(self.layout, *self._sizes))
+        return 0
 
     def _compile(self, advice: Advice) -> int:
         loop, layout, single_run = self._loop, self.layout, self._sizes[1] == 1
 
         def make() -> Callable[[int], None]:
-            load = internals.loader(internals.self_type_of(layout, cache.digest_of, CHECKED), single_run)
+            load = self_type.loader(self_type.self_type_of(layout, cache.digest_of, CHECKED), single_run)
 
             def program(table: int) -> None:
                 loop(load(table))
@@ -49,8 +63,12 @@ class Program:
 
         key = Fingerprint().digest(loop), layout.key, single_run
         try:
-            return internals.address_of(cache.compiled(key, make, (numba.int64,), OPTIONS, layout.portable))
+            return compiling.address_of(cache.compiled(key, make, (numba.int64,), OPTIONS, layout.portable))
         except MemoryError:
             raise
         except Exception as error:
             raise CompileError(explain(layout, str(error), advice)) from None
+
+
+def _call_python(table: int) -> None:
+    call_python(pointer_to(table, 0)[1], 0)

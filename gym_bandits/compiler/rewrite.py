@@ -13,7 +13,7 @@ from bytecode.instr import BinaryOp, CellVar, Compare, Instr
 
 from gym_bandits.compiler import maths
 from gym_bandits.compiler.fingerprint import JITABLE, members, plain_function
-from gym_bandits.compiler.internals import MAY_ALLOCATE
+from gym_bandits.compiler.internals.compiling import MAY_ALLOCATE
 from gym_bandits.compiler.origin import home_of, origin_of
 from gym_bandits.compiler.reads import copy_of
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from gym_bandits.compiler.jit import Kernel, jitable
 from gym_bandits.core.arrays import Floats, Ints
 
+ANY_REWARD = -1e150, 1e150  # squares stay finite
+
 
 @jitable
 def all_within(numbers: NDArray[Any], low: Any, high: Any) -> bool:

@@ -19,7 +19,7 @@ Words = NDArray[np.uint32]
 
 # One stream for each use, so that no two uses of one seed share a number.
 START, MOVE, WHETHER, REWARD, NEXT_EPISODE, RUN_SEED, TIE, CHOICE, ARM_KEY, USER_AGENT, USER_DRIFT = range(11)
-PREPARE, SCORE, AGE, OBSERVE, OBSERVE_EACH = range(11, 16)  # for the methods of a policy
+PREPARE, SCORE, AGE, OBSERVE, OBSERVE_EACH, BEGIN = range(11, 17)  # for the methods of a policy
 
 check_seed = Number(0, whole=True)
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.machinery.memory import Length, Memory
 from gym_bandits.compiler.jit import compiled_form_of
 from gym_bandits.compiler.members import Field, Members
 from gym_bandits.compiler.primitives import call_python, moved_to, pointer_to
 from gym_bandits.core.settings import OneOf
+from gym_bandits.methods.memory import Length, Memory
 
 ADDRESS, CAPACITY, SLOT_STRIDE, CELL_STRIDE, OWNER = range(5)  # of a header
 FIRST_CAPACITY, GROWTH = 4, 8
@@ -92,9 +92,9 @@ class ArmHistories:
 class Rings:
     """The rings of a batch, one for each cell. Compiled code calls this object when one is full."""
 
-    def __init__(self, cells: int, dtype: Any, maxlen: int, order: Any) -> None:
+    def __init__(self, cells: int, dtype: Any, maxlen: int, order: Any, n_runs: int) -> None:
         self.first, self.length = np.zeros((2, cells), np.int64)
-        self.maxlen, self._order = maxlen, order
+        self.maxlen, self._order, self.n_runs = maxlen, order, n_runs
         self._slots = np.zeros((min(FIRST_CAPACITY, maxlen), cells), dtype, order)
         self.header = np.zeros(5, np.int64)
         self._describe()
@@ -106,6 +106,10 @@ class Rings:
         self._slots, self.first[:] = grown, 0
         self._describe()
         return 0
+
+    def restore(self, saved: "Rings") -> None:
+        self.first[:], self.length[:], self._slots = saved.first, saved.length, saved._slots
+        self._describe()
 
     def lists(self) -> list[list[Any]]:
         return [ring[:length].tolist() for ring, length in zip(self._unrolled().T, self.length, strict=True)]
@@ -136,14 +140,12 @@ class Histories(Memory):
     def allocate(self, owner: Any, n_arms: int, n_runs: int) -> Any:
         # Runs add to their own rings in step, and to an arm's each at its own time.
         cells, order = (n_arms * n_runs, "F") if self.per_arm else (n_runs, "C")
-        return Rings(cells, self.dtype, self.length(owner, self.maxlen) or UNBOUNDED, order), n_runs
+        return Rings(cells, self.dtype, self.length(owner, self.maxlen) or UNBOUNDED, order, n_runs)
 
-    def refill(self, held: Any, owner: Any) -> None:
-        rings, _ = held
+    def refill(self, rings: Rings, owner: Any) -> None:
         rings.first[:] = rings.length[:] = 0
 
-    def member(self, held: Any) -> Members:
-        rings, _ = held
+    def member(self, rings: Rings) -> Members:
         fields = {
             "header": Field("pointer", rings.header),
             "first": Field("per_run", rings.first),
@@ -154,9 +156,8 @@ class Histories(Memory):
         one = Members(History(), History, fields)
         return Members(ArmHistories(), ArmHistories, {"history": one}) if self.per_arm else one
 
-    def shown(self, held: Any) -> Any:
-        rings, n_runs = held
-        lists = rings.lists()
+    def shown(self, rings: Rings) -> Any:
+        lists, n_runs = rings.lists(), rings.n_runs
         return [lists[run::n_runs] for run in range(n_runs)] if self.per_arm else lists
 
     def bytes_per_run(self, owner: Any, n_arms: int, steps: int) -> int:
@@ -170,7 +171,9 @@ class Histories(Memory):
 
 
 def history(*dtypes: type, per_arm: bool = False, maxlen: Length = None) -> Any:
-    """Memory of a list of numbers, with `append`, `pop`, `popleft`, `clear`, `len` and indexing.
+    """Memory of a list of numbers, with `append`, `pop`, `popleft`, `clear` and `len`.
+
+    It can be indexed and iterated, and a slice of it is a list.
 
     Args:
         dtypes: float, the default, or int. With several, each item is a tuple: `history(int, float)`.

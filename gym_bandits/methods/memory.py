@@ -1,4 +1,4 @@
-"""How a policy declares its memory. The run is the fastest axis, so that loops over runs vectorise."""
+"""How a policy or a walk declares its memory. The run is the fastest axis, so loops over runs vectorise."""
 
 import math
 from abc import abstractmethod
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from bandit_agents.agent import ANY_REWARD
 from gym_bandits.compiler.members import Field
 from gym_bandits.core.arrays import aligned
+from gym_bandits.core.checks import ANY_REWARD
 from gym_bandits.core.settings import Number, OneOf, Settings
 
 Start = float | str | Callable[[Any], Any] | Any
@@ -20,7 +20,7 @@ Path = tuple[str, ...]
 class Part(Settings):
     """A piece that policies can share, such as a change detector. It has settings, memory and methods.
 
-    A policy takes it as a setting, and calls its methods. They see one run, with `n_arms`, `t` and `random`.
+    A policy takes it as a setting, and calls its methods. They see one run, as the policy's do.
     """
 
     reward_range: ClassVar[tuple[float, float]] = ANY_REWARD
@@ -31,6 +31,7 @@ class Part(Settings):
     if TYPE_CHECKING:
         n_arms: ClassVar[int]
         t: ClassVar[int]
+        horizon: ClassVar[int]
         random: ClassVar[Any]
 
 
@@ -140,6 +141,14 @@ def variable(start: Start = 0, dtype: type = float, *, size: Length = None) -> A
     return Numbers("per_run", start, dtype, size, read_only=False)
 
 
+def restore(held: Any, saved: Any) -> None:
+    """Put what was allocated back as it is in `saved`, which is a deep copy."""
+    if isinstance(held, np.ndarray):
+        held[...] = saved
+    else:
+        held.restore(saved)
+
+
 def declared_by(kind: type) -> dict[str, Memory]:
     """The memory of a policy or a part, by name."""
     return _of_class(kind, Memory)
@@ -150,20 +159,19 @@ def attributes_of(owner: Any) -> dict[str, Any]:
     return {**_of_class(type(owner), Part), **vars(owner)}
 
 
-def all_memory(owner: Any, path: Path = ()) -> Iterator[tuple[Path, Any, Memory]]:
-    """Of a policy and its parts: the names that lead to it, its owner, and its declaration."""
-    for name, memory in declared_by(type(owner)).items():
-        yield (*path, name), owner, memory
+def all_parts(owner: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """The owner, its parts and theirs, each with the names that lead to it."""
+    yield path, owner
     for name, value in attributes_of(owner).items():
         if isinstance(value, Part):
-            yield from all_memory(value, (*path, name))
+            yield from all_parts(value, (*path, name))
 
 
-def reward_range_of(owner: Any) -> tuple[float, float]:
-    """The rewards that a policy and all its parts accept."""
-    parts = [value for value in attributes_of(owner).values() if isinstance(value, Part)]
-    lows, highs = zip(owner.reward_range, *map(reward_range_of, parts), strict=True)
-    return float(max(lows)), float(min(highs))
+def all_memory(owner: Any) -> Iterator[tuple[Path, Any, Memory]]:
+    """Of the owner and its parts: the names that lead to it, who holds it, and its declaration."""
+    for path, holder in all_parts(owner):
+        for name, memory in declared_by(type(holder)).items():
+            yield (*path, name), holder, memory
 
 
 def _of_class(kind: type, wanted: type) -> dict[str, Any]:

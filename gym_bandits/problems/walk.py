@@ -34,6 +34,9 @@ class Walk(Problem):
     drift_every: Count = 1
     drifting_arms: Annotated[int | None, Number(0, MAX_ARMS, whole=True, optional=True)] = None
 
+    compiled: ClassVar[bool] = True
+    """With False the methods run as plain Python, which is slow but may call any library."""
+
     looks_ahead: ClassVar[bool] = COMPILING  # so that `print` and `breakpoint()` come with their own step
 
     def __init_subclass__(cls, **keywords: Any) -> None:

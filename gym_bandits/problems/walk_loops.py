@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from gym_bandits.compiler.jit import compiled_form_of, jitable, pasted
+from gym_bandits.compiler.jit import compiled_form_of, inlined, jitable
 from gym_bandits.compiler.primitives import assume, call_program, for_each, pointer_to
 from gym_bandits.core.arrays import Floats, Ints
 
@@ -72,7 +72,7 @@ def _start_run(run: int, self: Any, arm: int, noise: Any, after: Any, best: Any)
     _keep(self, after, best, run, _as_value(self.first_value(arm, np.float64(noise[run]))))
 
 
-@pasted
+@inlined
 def first_value(self: Any) -> None:
     job, n_runs, best = self._job, self._n_runs, _cleared_best(self, 0)
     for arm in range(self.n_arms):
@@ -107,7 +107,7 @@ def _move_lone_run(self: Any, step: int, t: int) -> float:
     return best + 0.0
 
 
-@pasted
+@inlined
 def next_value(self: Any) -> None:
     """It writes only to the block, so a failure leaves the batch's values as they were."""
     job, n_runs = self._job, self._n_runs

@@ -6,27 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_bandits.compiler.explain import Advice
 from gym_bandits.compiler.jit import Kernel
 from gym_bandits.compiler.layout import Layout
 from gym_bandits.compiler.members import Field, Members
 from gym_bandits.compiler.program import Program
 from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.streams import START, Cells
+from gym_bandits.methods.advice import ADVICE
 from gym_bandits.problems import walk_loops
 from gym_bandits.problems.base import CutShort, Problem, WithBest, distinct_runs
 from gym_bandits.problems.walk_loops import DONE, JOB_SIZE, STAY
 from gym_bandits.problems.walk_noise import walk_noise
 
 FARTHEST = 1e120  # of a Gaussian arm: the largest settings never get there, and its square is finite
-ADVICE = Advice(
-    "gym_bandits",
-    {
-        "ignores the seed": "use the argument noise",
-        "cannot be set": "a walk has no memory, and cannot change self",
-    },
-    "For code that Numba cannot compile, write a function in NumPy: gym_bandits.register(id, function).",
-)
 HINT = "run with NUMBA_DISABLE_JIT=1 to see the line"
 
 
@@ -96,7 +88,9 @@ class Walker:
             }
             names = [method, *given]
             layout = Layout(Members(self._walk, type(self._walk), given, Problem.__mro__), names)
-            program = Program(getattr(walk_loops, method), layout, self._walk.n_arms, n_runs, ADVICE)
+            program = Program(
+                getattr(walk_loops, method), layout, self._walk.n_arms, n_runs, ADVICE, self._walk.compiled
+            )
             self._programs = {key: each for key, each in self._programs.items() if key[0] != method}
             self._programs[method, n_runs] = program
         return self._programs[method, n_runs]

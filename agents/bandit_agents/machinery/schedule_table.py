@@ -1,4 +1,4 @@
-"""A setting that is a Python function, as compiled code reads it: from a list of its values."""
+"""A setting that is a Python function, as compiled code reads it: from a table of its values."""
 
 import math
 import numbers
@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from bandit_agents.machinery.local import GAVE_UP, PATIENT, TRIES
 from gym_bandits.compiler.jit import compiled_form_of
 from gym_bandits.compiler.members import Field, Members
 from gym_bandits.compiler.primitives import call_python, pointer_to
+from gym_bandits.methods.local import TRIES, UNLIMITED, Retry
 
 ADDRESS, LISTED, OWNER = range(3)  # of a header
 ROUNDING = 1e-9  # how far outside [0, 1] a schedule's value may stray
@@ -60,13 +60,12 @@ class Schedule:
         value = pointer_to(self.header[ADDRESS], 0.0)[min(count, self.header[LISTED] + 1) - 1]
         if not math.isnan(value):
             return value
-        if self._local[TRIES] == PATIENT:
-            return call_python(self.header[OWNER], count)
-        self._local[GAVE_UP] = 1
-        return 0.5
+        if self._local[TRIES] != UNLIMITED:
+            raise Retry
+        return call_python(self.header[OWNER], count)
 
 
-class Listing:
+class ScheduleTable:
     """A schedule's values so far, and a NaN after them. Compiled code calls this object at a NaN."""
 
     def __init__(self, name: str, schedule: Callable[[int], Any]) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bandit_agents.machinery.step import BadScore
-from gym_bandits.compiler.jit import jitable, pasted
+from gym_bandits.compiler.jit import inlined, jitable
 from gym_bandits.compiler.maths import i32, quick_exp
 from gym_bandits.core.maximum import NARROW, Leaders, count_leaders, find_highest
 from gym_bandits.core.philox import philox, uniform
@@ -12,7 +12,7 @@ from gym_bandits.core.streams import CHOICE, TIE
 FEW_TIES = 4  # if at most one run in this many has a tie, they are broken one by one
 
 
-@pasted
+@inlined
 def highest(self: Any) -> None:
     """Choose the arm with the highest score. Ties break uniformly at random."""
     scores, top, actions, ties = (
@@ -53,7 +53,7 @@ def tie_break(key: Any, draw: int, ties: int) -> int:
     return int(i32(uniform(philox(key, TIE, draw, 0)[0]) * i32(ties)))
 
 
-@pasted
+@inlined
 def exponentiate(self: Any) -> None:
     """Replace scores by weights ∝ exp(score). Scores count from the highest, so none overflows."""
     scores, top = self._batch_all_scores, self._batch_scratch
@@ -65,7 +65,7 @@ def exponentiate(self: Any) -> None:
         self._batch_flat_scores[cell] = quick_exp(self._batch_flat_scores[cell])
 
 
-@pasted
+@inlined
 def normalise(self: Any) -> None:
     """Replace weights by probabilities."""
     weights, total, faults = self._batch_all_scores, self._batch_scratch, 0
@@ -85,7 +85,7 @@ def normalise(self: Any) -> None:
             weights[arm, run] *= total[run]
 
 
-@pasted
+@inlined
 def sample(self: Any) -> None:
     """Choose each arm with its probability: count the arms that a uniform number gets past."""
     probabilities, left, actions = self._batch_all_scores, self._batch_scratch, self._batch_actions

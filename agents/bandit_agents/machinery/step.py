@@ -8,13 +8,12 @@ from gym_bandits.core.arrays import Ints
 RATING = "prepare", "draw_normals", "score", "exponentiate", "normalise"
 CHOOSING = (*RATING, "select", "pick")
 LEARNING = "age", "observe", "observe_each", "rescore"
-STAGES = (*CHOOSING, *LEARNING)
-RATED, CHOSEN, ALL_STAGES = len(RATING), len(CHOOSING), len(STAGES)
+STAGES = (*CHOOSING, *LEARNING, "begin")
+RATED, CHOSEN, BEGIN = len(RATING), len(CHOOSING), STAGES.index("begin")
 
-# After them come three counts from 1, which move together in the usual loop.
-T = ALL_STAGES  # with each update
-REWARDS_LEARNT = T + 1  # with each reward learnt, which a subclass may skip or repeat
-DRAW = T + 2  # with each choice, so that acting twice draws twice
+# After them come two counts from 1, which move together in the usual loop.
+T = len(STAGES)  # with each update
+DRAW = T + 1  # with each choice, so that acting twice draws twice
 
 
 class BadScore(Exception):
@@ -46,8 +45,12 @@ def choose(control: Ints) -> None:
 
 
 @jitable
-def learn(control: Ints, steps: int) -> None:
-    """Take in the batch's `actions` and `rewards`, and move `t` on by `steps`."""
-    _call_stages(control, CHOSEN, ALL_STAGES)
-    control[REWARDS_LEARNT] += 1
-    control[T] += steps
+def learn(control: Ints) -> None:
+    """Take in the batch's `actions` and `rewards`."""
+    _call_stages(control, CHOSEN, BEGIN)
+    control[T] += 1
+
+
+@jitable
+def begin(control: Ints) -> None:
+    _call_stages(control, BEGIN, BEGIN + 1)

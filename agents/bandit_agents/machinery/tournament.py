@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.machinery.local import PATIENT
 from bandit_agents.machinery.loops import score_run
 from bandit_agents.machinery.selection import tie_break
 from bandit_agents.machinery.step import BadScore
-from gym_bandits.compiler.jit import jitable, pasted
+from gym_bandits.compiler.jit import inlined, jitable
 from gym_bandits.compiler.members import Field
 
 FEWEST_ARMS = 100  # below which it is quicker to look at them all
@@ -33,7 +32,7 @@ def new_trees(n_arms: int, n_runs: int) -> dict[str, Field]:
 
 @jitable
 def _set_leaf(self: Any, run: int, arm: int) -> int:
-    score_run(run, self, arm, PATIENT)
+    score_run(run, self, arm)
     leaf, score = (2 * run + 1) * self._batch_leaves + arm, self._batch_flat_scores[arm * self._n_runs + run]
     self._batch_tops[leaf], self._batch_top_counts[leaf] = score, 1
     return math.isnan(score)
@@ -48,7 +47,7 @@ def _play_match(self: Any, run: int, node: int) -> None:
     counts[tree + node] = counts[left] * (tops[left] == top) + counts[right] * (tops[right] == top)
 
 
-@pasted
+@inlined
 def build(self: Any) -> None:
     """Score every arm, unless the trees are up to date."""
     for run in range(0 if self._batch_built[0] else self._n_runs):
@@ -60,7 +59,7 @@ def build(self: Any) -> None:
     self._batch_built[0] = 1
 
 
-@pasted
+@inlined
 def rescore(self: Any) -> None:
     """Score the arms just pulled, and play their matches again."""
     for run in range(self._n_runs if self._batch_built[0] else 0):
@@ -73,7 +72,7 @@ def rescore(self: Any) -> None:
             node >>= 1
 
 
-@pasted
+@inlined
 def winner(self: Any) -> None:
     """Go down from the root, to the tied arm whose turn `tie_break` draws."""
     tops, counts = self._batch_tops, self._batch_top_counts
@@ -86,6 +85,3 @@ def winner(self: Any) -> None:
             goes_right = skips >= on_the_left
             node, skips = 2 * node + goes_right, skips - on_the_left * goes_right
         self._batch_actions[run] = node - self._batch_leaves
-
-
-STAGES = {"score": build, "select": winner, "rescore": rescore}

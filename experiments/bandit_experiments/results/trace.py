@@ -135,7 +135,7 @@ def _play_agent(experiment: Experiment, agent: Any, seed: int, trace: Trace) -> 
     with contextlib.closing(env):
         agent = copy.deepcopy(agent)
         env.reset(seed=copy.copy(seeds))
-        agent.reset(env.action_space, seed=seeds)
+        gym_loop.reset_agent(agent, env.action_space, seeds, experiment.steps)
         values = np.zeros_like(trace.true_values)
         for row in range(experiment.steps):
             action = agent.act()

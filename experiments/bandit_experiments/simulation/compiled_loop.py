@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.machinery import step
-from bandit_agents.policy import Policy, check_rewards, engine_of, overridden
+from bandit_agents.policy import Policy, check_rewards, engine_of
 from bandit_experiments.measures.recorder import Outcomes, Recorder, RegretRecorder, next_outcomes
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.study.experiment import Experiment
@@ -17,6 +17,7 @@ from gym_bandits.compiler.primitives import assume
 from gym_bandits.core.arrays import Arena, Floats, Ints, Keys
 from gym_bandits.core.checks import all_within
 from gym_bandits.envs.timeline import Block, Timeline, pull
+from gym_bandits.methods.binding import is_compiled
 
 
 class _Arenas(threading.local):
@@ -35,8 +36,8 @@ def obstacle(experiment: Experiment, agent: Any) -> str | None:
         return f"{experiment.env_id} has wrappers or comes from another package"
     if not isinstance(agent, Policy):
         return f"{type(agent).__name__} is not a Policy"
-    if methods := overridden(agent):
-        return f"{type(agent).__name__} overrides {', '.join(methods)}"
+    if not is_compiled(agent):
+        return f"{type(agent).__name__} has compiled = False"
     return None
 
 
@@ -53,8 +54,7 @@ def play(
     timeline = Timeline(experiment.problem, seeds, _ARENAS.blocks, best_arms=False)
     space = gym.spaces.MultiDiscrete(np.full(runs, experiment.n_arms))
     for agent in agents:
-        agent.reset(space, seeds)
-        engine_of(agent).link(agent)
+        agent._reset_in_place(space, seeds, steps)
     kind = RegretRecorder if regret_only else Recorder
     recorders = [kind(runs, steps, experiment.window) for _ in agents]
     block_steps = min(timeline.block_steps, max(steps // 16, 64))  # a short job should touch little memory
@@ -74,7 +74,7 @@ def _play_block(agent: Policy, block: Block, outcomes: Outcomes) -> None:
     try:
         finished = kernel.call(engine.control, engine.actions, engine.rewards, allowed, block, outcomes)
     except Exception as error:
-        engine.blame(error)
+        raise engine.explained(error) from None
     if not finished:
         check_rewards(agent, engine.rewards, engine.rewards.shape)
 
@@ -89,7 +89,7 @@ def _play_steps(
         pull(block, row, actions, rewards, outcomes.regrets[row], outcomes.optimal[row])
         if not all_within(rewards, *allowed):
             return False
-        step.learn(control, 1)
+        step.learn(control)
         for run in range(rewards.size):
             outcomes.rewards[row, run] = rewards[run]
     return True

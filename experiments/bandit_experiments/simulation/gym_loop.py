@@ -8,12 +8,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.agent import ANY_REWARD
+from bandit_agents import Policy
 from bandit_experiments.measures.recorder import Outcomes, Recorder, next_outcomes
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.core.arrays import Arena, Floats
-from gym_bandits.core.checks import as_floats
+from gym_bandits.core.checks import ANY_REWARD, as_floats
 
 INFO_KEYS = {"true_values", "is_optimal", "regret"}
 BLOCK_OUTCOMES = 8192  # kept before the recorder takes them
@@ -41,7 +41,7 @@ def play(experiment: Experiment, agent: Any, seeds: list[int], tick: Callable[[i
     with contextlib.closing(make_vec(experiment, runs)) as env:
         agent = copy.deepcopy(agent)
         env.reset(seed=list(seeds))  # type: ignore[arg-type]
-        agent.reset(env.action_space, seed=list(seeds))
+        reset_agent(agent, env.action_space, list(seeds), steps)
         for first in range(1, steps + 1, block_steps):
             outcomes = next_outcomes(arena, min(block_steps, steps + 1 - first), runs)
             (rewards, regrets, optimal), best_values = outcomes, arena.empty(outcomes.rewards.shape)
@@ -58,6 +58,11 @@ def play(experiment: Experiment, agent: Any, seeds: list[int], tick: Callable[[i
                 tick(runs)
             scorer.record(outcomes, best_values)
     return scorer.tally
+
+
+def reset_agent(agent: Any, space: gym.Space[Any], seeds: int | list[int], steps: int) -> None:
+    """Only a policy is told the horizon."""
+    agent.reset(space, seed=seeds, **({"horizon": steps} if isinstance(agent, Policy) else {}))
 
 
 def make_vec(experiment: Experiment, runs: int) -> gym.vector.VectorEnv[Any, Any, Any]:

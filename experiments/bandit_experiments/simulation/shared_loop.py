@@ -30,7 +30,7 @@ def play(
     space = gym.spaces.MultiDiscrete(np.full(runs, experiment.n_arms))
     agents = [copy.deepcopy(agent) for agent in agents]
     for agent in agents:
-        agent.reset(space, seeds)
+        agent.reset(space, seeds, steps)
     kind = RegretRecorder if regret_only else Recorder
     recorders = [kind(runs, steps, experiment.window) for _ in agents]
 

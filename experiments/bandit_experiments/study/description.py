@@ -12,13 +12,12 @@ from typing import Any, Generic
 import numpy as np
 
 import bandit_agents
-from bandit_agents import Agent
+from bandit_agents.agent import Agent, is_set_by_reset
 from gym_bandits.compiler.origin import origin_of
 from gym_bandits.core.fields import fields_of
 from gym_bandits.core.settings import Settings
 
 CODE = "<code>"  # the key for the name of something that is not ours
-SET_BY_RESET = {"_keys", "_shape", "n_arms", "n_runs", "random"}
 MOST_ITEMS, DEEPEST = 1000, 8  # of what a user's object holds; beyond them, things are only named
 
 Description = dict[str, Any]  # settings by name, and for an object its `type`
@@ -29,8 +28,8 @@ def attributes_of(thing: Any) -> dict[str, Any]:
     """All that an object holds, in slots too, less what `Agent.reset` sets."""
     state: Any = object.__getstate__(thing)
     held = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
-    of_a_run = SET_BY_RESET if isinstance(thing, Agent) and "_keys" in held else ()
-    return {name: held[name] for name in held if name not in of_a_run and not name.startswith("_Policy__")}
+    was_reset = isinstance(thing, Agent) and "_keys" in held
+    return {name: held[name] for name in held if not (was_reset and is_set_by_reset(name))}
 
 
 def describe(thing: Any, within: tuple[int, ...] = ()) -> Any:
