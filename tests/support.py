@@ -57,6 +57,19 @@ def batch(runs, arms):
     return gym.spaces.MultiDiscrete([arms] * runs)
 
 
+def started(agent, runs=2, arms=3):
+    agent.reset(batch(runs, arms), seed=0)
+    return agent
+
+
+def play(agent, steps):
+    actions = []
+    for step in range(steps):
+        actions.append(agent.act().tolist())
+        agent.update(actions[-1], [step % 5 / 4] * agent.n_runs)
+    return actions
+
+
 def true_values(env_id, runs, steps, seed=0, **keywords):
     """[step, run, arm], with the start as step 0."""
     env = gym.make_vec(env_id, runs, max_episode_steps=-1, **keywords)

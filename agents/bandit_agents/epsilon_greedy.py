@@ -1,12 +1,13 @@
 """ε-greedy action selection: the box "A simple bandit algorithm" in Sutton and Barto, section 2.4."""
 
-from bandit_agents.policy import Policy, per_arm, value_at
+from bandit_agents.action_values import ActionValues
+from bandit_agents.policy import value_at
 from bandit_agents.schedules import Epsilon, StepSize
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.settings import Real
 
 
-class EpsilonGreedy(Policy):
+class EpsilonGreedy(ActionValues):
     """With probability `epsilon` plays any arm, and otherwise one with the highest estimate.
 
     `epsilon` is a constant or a schedule of the step. `step_size` is a constant, a schedule of the arm's own
@@ -24,9 +25,6 @@ class EpsilonGreedy(Policy):
     step_size: StepSize = None  # α
     initial_value: Real = 0.0  # Q₁(a)
 
-    values = per_arm("initial_value")  # Q(a)
-    counts = per_arm(0, int)  # N(a)
-
     local_scores = True  # a reward changes no estimate but its own arm's
 
     def score(self, arm: int) -> float:
@@ -36,12 +34,6 @@ class EpsilonGreedy(Policy):
         if self.random.uniform() < value_at(self.epsilon, self.t):
             return self.random.integer(self.n_arms)
         return best
-
-    def observe(self, arm: int, reward: float) -> None:
-        n = self.counts[arm] + 1
-        step_size = 1 / n if self.step_size is None else value_at(self.step_size, n)
-        self.values[arm] += step_size * (reward - self.values[arm])  # 2.3, 2.5
-        self.counts[arm] = n
 
     def probabilities(self) -> Floats:
         """Each arm's probability at the next `act`."""

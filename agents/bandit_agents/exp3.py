@@ -3,13 +3,10 @@
 Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed bandit problem" (2002).
 """
 
-import math
-
+from bandit_agents.exponential_weights import add_gain, add_gain_and_share
 from bandit_agents.policy import Policy, per_arm, variable
 from bandit_agents.pulls import WaitingPulls
 from gym_bandits.core.settings import Fraction, Probability
-
-LARGEST_LOG_WEIGHT = 20
 
 
 class Exp3(Policy):
@@ -23,7 +20,7 @@ class Exp3(Policy):
     share: Probability = 0.0  # α
 
     _weights = per_arm(1)  # w(a)
-    _log_weights = per_arm(0)  # which keep a weight that is too small for a float
+    _log_weights = per_arm(0)
     _total = variable(lambda self: self.n_arms)  # Σw
     _pulls = WaitingPulls()
 
@@ -42,31 +39,8 @@ class Exp3(Policy):
         probability = self._pulls.take(arm) if self._pulls.waits_for(arm) else self.probability[arm]
         gain = self.gamma * reward / (probability * self.n_arms)
         if self.share > 0:
-            self._update_and_share(arm, gain)
+            self._total = add_gain_and_share(self._weights, self._total, arm, gain, self.share)
         else:
-            self._set_log_weight(arm, self._log_weights[arm] + gain)
-            if self._log_weights[arm] > LARGEST_LOG_WEIGHT:
-                self._rescale(self._log_weights[arm])
-
-    def _update_and_share(self, arm: int, gain: float) -> None:
-        """Weights are kept as fractions of the last total. None can vanish, so they need no logarithms."""
-        self._weights[arm] *= math.exp(gain)
-        scale, total = 1 / self._total, 0.0
-        for each in range(self.n_arms):
-            self._weights[each] = self._weights[each] * scale + math.e * self.share / self.n_arms
-            total += self._weights[each]
-        self._total = total
-
-    def _set_log_weight(self, arm: int, log_weight: float) -> None:
-        weight = math.exp(log_weight)
-        self._total += weight - self._weights[arm]
-        self._weights[arm], self._log_weights[arm] = weight, log_weight
-
-    def _rescale(self, log_factor: float) -> None:
-        """Divide all weights alike, which changes no probability."""
-        self._total = 0
-        for arm in range(self.n_arms):
-            self._weights[arm] = 0
-            self._set_log_weight(arm, self._log_weights[arm] - log_factor)
+            self._total = add_gain(self._weights, self._log_weights, self._total, arm, gain)
 
     probabilities = Policy.score_probabilities

@@ -1,12 +1,12 @@
 """Greedy action selection (Sutton and Barto, sections 2.2 and 2.6)."""
 
-from bandit_agents.epsilon_greedy import EpsilonGreedy
-from bandit_agents.policy import Policy, per_arm
+from bandit_agents.action_values import ActionValues
+from bandit_agents.policy import Policy
 from bandit_agents.schedules import StepSize
 from gym_bandits.core.settings import Real
 
 
-class Greedy(Policy):
+class Greedy(ActionValues):
     """Always plays an arm with the highest estimate. A high `initial_value` makes it explore at first.
 
     `step_size` is a constant, a schedule of the arm's own pulls, or None for the sample average.
@@ -22,13 +22,9 @@ class Greedy(Policy):
     step_size: StepSize = None  # α
     initial_value: Real = 0.0  # Q₁(a)
 
-    values = per_arm("initial_value")  # Q(a)
-    counts = per_arm(0, int)  # N(a)
-
     local_scores = True  # a reward changes no estimate but its own arm's
 
     def score(self, arm: int) -> float:
         return self.values[arm]  # 2.2
 
-    observe = EpsilonGreedy.observe  # 2.3, 2.5
     probabilities = Policy.score_probabilities

@@ -1,24 +1,21 @@
 """Soft-max (Boltzmann) action selection (Sutton and Barto, first edition, section 2.3)."""
 
-from bandit_agents.epsilon_greedy import EpsilonGreedy
-from bandit_agents.policy import Policy, per_arm
+from bandit_agents.action_values import ActionValues
+from bandit_agents.policy import Policy
 from bandit_agents.schedules import StepSize
-from gym_bandits.core.settings import Positive
+from gym_bandits.core.settings import Positive, Real
 
 
-class Softmax(Policy):
-    """Plays each arm in proportion to exp(estimate / temperature). Estimates start at 0."""
+class Softmax(ActionValues):
+    """Plays each arm in proportion to exp(estimate / temperature)."""
 
     temperature: Positive  # τ
     step_size: StepSize = None  # α
-
-    values = per_arm(0)  # Q(a)
-    counts = per_arm(0, int)  # N(a)
+    initial_value: Real = 0.0  # Q₁(a)
 
     selection = "softmax"
 
     def score(self, arm: int) -> float:
         return self.values[arm] * (1 / self.temperature)
 
-    observe = EpsilonGreedy.observe
     probabilities = Policy.score_probabilities

@@ -147,37 +147,11 @@ def test_a_users_agent_gets_arrays_of_its_own_and_its_choice_is_checked():
         agent.act()
 
 
-def test_overrides_see_a_batch_even_in_a_single_run():
-    class Contrary(EpsilonGreedy):
-        def choose(self):
-            return self.values.argmin(axis=1)
-
-        def learn(self, actions, rewards):
-            super().learn(actions, -rewards)
-
-    agent = Contrary()
-    agent.reset(Discrete(3))
-    agent.update(2, 4.0)
-    assert (agent.act(), agent.values.tolist()) == (2, [0, 0, -4])
-
-
 def test_agents_load_no_environment():
     code = (
         "import sys, bandit_agents; print([m for m in sys.modules if 'bandits.envs' in m or 'problems' in m])"
     )
     assert python("-c", code).strip() == "[]"
-
-
-def test_a_schedule_moves_on_when_a_subclass_does_its_own_learning():
-    class Latest(EpsilonGreedy):
-        def learn(self, actions, rewards):
-            self.values[np.arange(self.n_runs), actions] = rewards
-            self.counts[np.arange(self.n_runs), actions] += 1
-
-    agent = Latest(epsilon=lambda t: float(t == 1))
-    agent.reset(Discrete(3), seed=0)
-    agent.update(2, 4.0)
-    assert ({agent.act() for _ in range(30)}, agent.counts.tolist()) == ({2}, [0, 0, 1])
 
 
 def test_after_a_failed_start_it_never_uses_its_old_arrays_for_a_new_space(monkeypatch):

@@ -122,21 +122,6 @@ def test_it_follows_a_replayed_history_with_arms_still_untried():
     assert agent.act() != 1
 
 
-def test_a_subclass_that_learns_twice_plays_as_if_updated_twice():
-    class Twice(DriftTracker):
-        def learn(self, actions, rewards):
-            super().learn(actions, rewards)
-            super().learn(actions, rewards)
-
-    twice, plain, rng = Twice(), DriftTracker(), np.random.default_rng(0)
-    twice.reset(batch(8, 3), seed=0), plain.reset(batch(8, 3), seed=0)
-    for _ in range(300):
-        actions = plain.act()
-        assert np.array_equal(twice.act(), actions)
-        rewards = rng.normal(actions / 4)
-        twice.update(actions, rewards), plain.update(actions, rewards), plain.update(actions, rewards)
-
-
 @pytest.mark.parametrize(("shift", "scale"), [(8, 1), (0, 2.0**300), (-3, 2.0**-20)])
 def test_two_values_are_alike_at_any_scale(shift, scale):
     plain, moved, rng = DriftTracker(), DriftTracker(), np.random.default_rng(0)

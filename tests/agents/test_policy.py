@@ -3,35 +3,19 @@
 import copy
 import math
 import pickle
-import random
 from collections import deque
 from math import log as ln
-from pathlib import Path
 from types import ModuleType
 
 import numba
 import numpy as np
 import pytest
-from gymnasium.spaces import Discrete
-from scipy import special, stats
+from scipy import special
 
-from bandit_agents import UCB, EpsilonGreedy, Greedy, Part, Policy, history, per_arm, value_at, variable
+from bandit_agents import EpsilonGreedy, Greedy, Part, Policy, history, per_arm, value_at, variable
 from bandit_experiments import run
 from policies import MOSS, USERS, CusumUCB
-from support import DRIFT, REFLECTED, assert_same_results, batch
-
-
-def started(agent, runs=2, arms=3):
-    agent.reset(batch(runs, arms), seed=0)
-    return agent
-
-
-def play(agent, steps):
-    actions = []
-    for step in range(steps):
-        actions.append(agent.act().tolist())
-        agent.update(actions[-1], [step % 5 / 4] * agent.n_runs)
-    return actions
+from support import DRIFT, REFLECTED, assert_same_results, batch, play, started
 
 
 def test_moss_plays_its_highest_bound():
@@ -189,7 +173,7 @@ def test_a_super_that_skips_a_class_is_refused():
             super(Left, self).observe(arm, reward)
 
     with pytest.raises(TypeError, match=r"Skipping .*test_policy.py\", line \d+: Write super\(\)\.name"):
-        started(Skipping()).update([0, 0], [0, 0])
+        started(Skipping())
 
 
 class Sour(EpsilonGreedy):
@@ -256,56 +240,6 @@ def test_histories_parts_and_probabilities_survive_read_only_arrays():
     assert play(twins[0], 300) == play(twins[1], 300) == play(agent, 300)
 
 
-class Drawing(Policy):
-    a: float = 1
-    b: float = 1
-    drawn = per_arm(0, size=30)
-
-    def draw(self, arm, first):
-        self.drawn[arm, first] = self.random.normal()
-        self.drawn[arm, first + 1] = self.random.normal()
-        self.drawn[arm, first + 2] = self.random.uniform()
-        self.drawn[arm, first + 3] = self.random.beta(self.a, self.b)
-        self.drawn[arm, first + 4] = self.random.integer(7)
-        return 0
-
-    def prepare(self):
-        self.draw(0, 0)
-
-    def score(self, arm):
-        return self.draw(arm, 5)
-
-    def pick(self, best):
-        return self.draw(0, 10)
-
-    def age(self, arm):
-        self.draw(arm, 15)
-
-    def observe(self, arm, reward):
-        self.draw(arm, 20)
-
-    def observe_each(self, arm, pulled, reward):
-        self.draw(arm, 25)
-
-
-@pytest.mark.parametrize(("a", "b"), [(1, 1), (0.5, 0.5), (0.05, 3), (7, 0.6), (40, 2.5)])
-def test_draws_in_every_method_have_their_distributions_and_are_unrelated(a, b):
-    agent, steps = started(Drawing(a, b), runs=20_000, arms=2), []
-    for _ in range(2):
-        play(agent, 1)
-        drawn = agent.drawn.reshape(-1, 2, 6, 5)
-        steps += [drawn[:, 0].copy(), drawn[:, 1, 1::2].copy()]
-    draws = np.concatenate(steps, axis=1)  # [run, place, kind]
-    for place in draws.transpose(1, 2, 0):
-        for values, law in zip(
-            place, [stats.norm, stats.norm, stats.uniform, stats.beta(a, b)], strict=False
-        ):
-            assert stats.kstest(values, law.cdf).pvalue > 1e-5
-        assert stats.chisquare(np.bincount(place[4].astype(int)), [20_000 / 7] * 7).pvalue > 1e-5
-    related = stats.spearmanr(draws.reshape(20_000, -1)).statistic
-    assert np.abs(np.triu(related, 1)).max() < 5 / 20_000**0.5
-
-
 def test_log_and_exp_have_13_digits_and_numpys_ends():
     class Calculator(Policy):
         x = variable(0)
@@ -325,26 +259,6 @@ def test_log_and_exp_have_13_digits_and_numpys_ends():
     with np.errstate(all="ignore"):
         expected = np.transpose([np.log(x), np.log(x), np.exp(x), np.exp(x), np.sqrt(x)])
     np.testing.assert_allclose(agent.results, expected, rtol=1e-13, atol=5e-324)
-
-
-@pytest.mark.parametrize("name", ["state", "batch", "t", "engine", "memory"])
-def test_a_numpy_override_may_keep_attributes_of_its_own(name):
-    class Counting(UCB):
-        def __init__(self, first):
-            super().__init__(c=1)
-            self.first = first
-
-        def start(self):
-            super().start()
-            setattr(self, name, self.first)
-
-        def learn(self, actions, rewards):
-            super().learn(actions, rewards)
-            setattr(self, name, getattr(self, name) + 1)
-
-    agent = started(Counting(100))
-    assert play(agent, 40) == play(started(UCB(1)), 40)
-    assert getattr(agent, name) == 140
 
 
 def test_no_edit_in_one_process_gives_old_numbers(monkeypatch):
@@ -400,63 +314,6 @@ class Faulty(Policy):
 def test_an_error_names_the_agent(agent, error, message, loop):
     with pytest.raises(error, match=message):
         run(DRIFT, {"a": agent}, runs=40, steps=2, loop=loop)
-
-
-def uses_scipy(x):
-    return stats.norm.cdf(x)  # scipy
-
-
-class Uncompilable(Greedy):
-    fault: str = ""
-    notes: dict = None
-
-    def observe(self, arm, reward):
-        self.values[arm] = reward
-        if self.fault == "scipy":
-            self.values[arm] = uses_scipy(reward)
-        if self.fault == "typo":
-            self.valeus[arm] = reward  # typo
-        if self.fault == "undeclared":
-            self.last = reward  # undeclared
-        if self.fault == "setting":
-            self.initial_value = reward  # setting
-        if self.fault == "numpy":
-            self.values[arm] = np.random.normal()  # noqa: NPY002  # numpy
-        if self.fault == "random":
-            self.values[arm] = random.gauss(0, 1)  # random
-        if self.fault == "name":
-            self.values[arm] = missing  # noqa: F821  # name
-        if self.fault == "dict":
-            self.values[arm] = self.notes[arm]  # dict
-        if self.fault == "arguments":
-            self.values[arm] = self.score(arm, 1)  # arguments
-
-
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("scipy", "norm"),
-        ("typo", "valeus"),
-        ("undeclared", "last = variable"),
-        ("setting", "variable"),
-        ("numpy", "self.random"),
-        ("random", "self.random"),
-        ("name", "missing"),
-        ("dict", "notes"),
-        ("arguments", "argument"),
-    ],
-)
-def test_what_cannot_be_compiled_gets_a_short_message_with_its_line(fault, cause):
-    lines = Path(__file__).read_text("utf-8").splitlines()
-    line = 1 + next(index for index, text in enumerate(lines) if text.endswith(f"  # {fault}"))
-    agent = Uncompilable(fault=fault, notes={0: 1})
-    agent.reset(Discrete(2))
-    with pytest.raises(TypeError) as raised:
-        agent.update(0, 1.0)
-    message = str(raised.value)
-    for part in "Uncompilable", f'"{__file__}", line {line}:', cause, "Agent", "PerRun":
-        assert part in message
-    assert len(message) < 450
 
 
 def test_whole_arrays_are_assigned_in_place_and_a_negative_power_is_a_fraction():

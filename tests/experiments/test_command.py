@@ -115,7 +115,7 @@ def test_names_stay_text(tmp_path):
         assert set(NAMES) <= {html.unescape(cell) for cell in re.findall(r"<td[^>]*>([^<]*)</td>", page)}
     legend = results.plot().legends[0].get_texts()
     assert [(text.get_text(), text.get_parse_math()) for text in legend] == [(name, False) for name in NAMES]
-    written = {path.name for path in snapshot(tmp_path / "a")} - {".lock"}
+    written = {path.name for path in snapshot(tmp_path / "a")} - {".lock", ".drawn.json"}
     figures = {f"{stem}.png" for stem in ("each_step", "so_far", "spread", "median_run", "worst_run")}
     assert written == {"results.npz", "summary.csv", "report.html", *figures}
 

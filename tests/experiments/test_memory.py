@@ -94,12 +94,13 @@ def test_a_limit_on_the_address_space_counts(monkeypatch):
 
 
 def test_the_check_runs_none_of_a_users_methods():
-    seeds = []
+    begun = []
 
     class Mine(UCB):
-        def reset(self, action_space, seed=None):
-            seeds.append(seed)
-            super().reset(action_space, seed)
+        compiled = False
 
-    results = run(DRIFT, {"a": Mine(window=5)}, runs=2, steps=3)
-    assert seeds == [list(results.seeds)]
+        def begin(self):
+            begun.append(self.t)
+
+    run(DRIFT, {"a": Mine(window=5)}, runs=2, steps=3)
+    assert begun == [1, 1]

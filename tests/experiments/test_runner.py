@@ -12,8 +12,10 @@ pytestmark = pytest.mark.usefixtures("small_parts")
 
 
 class LastArm(Greedy):
-    def act(self):
-        return np.full(self.n_runs, self.n_arms - 1)
+    compiled = False
+
+    def pick(self, best):
+        return self.n_arms - 1
 
 
 class Outsider:
@@ -130,17 +132,12 @@ def test_the_callers_agents_stay_as_they_were():
     assert agent.values.tolist() == [0, 3]
 
 
-def test_overrides_and_outsiders_are_honoured():
-    class Middle(Greedy):
-        def choose(self):
-            return np.array([1, 1, 1])
-
+def test_plain_python_and_outsiders_are_honoured():
     with pytest.raises(AttributeError, match="to replace choose, write a subclass of Greedy"):
-        Greedy().choose = Middle().choose
-    agents = {"last": LastArm(), "outsider": Outsider(), "middle": Middle()}
+        Greedy().choose = lambda: 1
+    agents = {"last": LastArm(), "outsider": Outsider()}
     results = run(DRIFT, agents, runs=3, steps=4, env_kwargs={"means": [0, 1, 2], "drift_std": 0})
     assert results.final("regret", "last").tolist() == [0] * 3
-    assert results.final("regret", "middle").tolist() == [4] * 3
     assert results.final("regret", "outsider").tolist() == [4 * (2 - seed % 3) for seed in results.seeds]
 
 
@@ -154,7 +151,7 @@ def test_wrappers_and_other_packages_are_honoured():
 @pytest.mark.parametrize(
     ("env_id", "agent", "reason"),
     [
-        (DRIFT, LastArm(), "LastArm overrides act"),
+        (DRIFT, LastArm(), "LastArm has compiled = False"),
         (DRIFT, Coin(), "Coin is not a Policy"),
         ("Clipped-v0", Greedy(), "has wrappers"),
         ("Foreign-v0", Greedy(), "another package"),

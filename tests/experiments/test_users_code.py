@@ -41,9 +41,11 @@ class Subclass(Agent):
         pass
 
 
-class Override(Greedy):
-    def act(self):
-        return zeros(self.n_runs)
+class Interpreted(Greedy):
+    compiled = False
+
+    def prepare(self):
+        note(self.t)
 
 
 class Outsider:
@@ -68,7 +70,7 @@ gym.register("NotingWrapper-v0", lambda: Noting(gym.make(DRIFT)), disable_env_ch
 
 KINDS = {
     "subclass": (DRIFT, Subclass()),
-    "override": (DRIFT, Override()),
+    "compiled = False": (DRIFT, Interpreted()),
     "outsider": (DRIFT, Outsider()),
     "PerRun": (DRIFT, PerRun(lambda _, seed: SimpleNamespace(act=lambda: note(seed), update=max))),
     "Predictor": (DRIFT, Predictor(SimpleNamespace(predict=lambda seen, **_: (zeros(len(seen)), None)))),
@@ -81,7 +83,7 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_by_default_it_runs_here_in_an_order_that_the_cores_do_not_change(monkeypatch, kind):
     env_id, agent = KINDS[kind]
-    runs, calls = 210 if kind in ("Learner", "wrapper") else 5000, []
+    runs, calls = 210 if kind in ("Learner", "wrapper", "compiled = False") else 5000, []
     for cores in 1, 4:
         monkeypatch.setattr(job, "_cores", lambda cores=cores: cores)
         CALLS.clear()

@@ -31,6 +31,8 @@ _ARE_ALLOWED = Kernel(_are_allowed)
 class Engine:
     """Its methods take the policy as an argument, so that the two make no cycle of references."""
 
+    _linker: Linker | None
+
     def __init__(self, policy: Any, keys: Keys, n_arms: int, horizon: int | None) -> None:
         self.name, self.keys, self.n_arms, self.horizon = type(policy).__name__, keys, n_arms, horizon
         self.reward_range = policy.accepted_rewards()
@@ -183,7 +185,7 @@ class Engine:
 
     def _unlink(self) -> None:
         self.control[: len(step.STAGES)] = 0
-        self._linker: Linker | None = None
+        self._linker = None
         self._is_ready = False
 
 

@@ -149,7 +149,8 @@ class Linker:
             self._add_normals()
             layout = Layout(self._members, [stage])
         layout.include(name for name in attributes_named_by(loop) if name.startswith("_batch_"))
-        self._programs[stage] = program = Program(loop, layout, *self._batch.scores.shape, ADVICE, compiled)
+        n_arms, n_runs = self._batch.scores.shape
+        self._programs[stage] = program = Program(loop, layout, n_arms, n_runs, ADVICE, compiled)
         self._batch.control[step.STAGES.index(stage)] = program.handle
 
     def _add_normals(self) -> None:
