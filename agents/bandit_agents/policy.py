@@ -16,11 +16,17 @@ from gym_bandits.core.checks import ANY_REWARD, as_action, as_actions, as_floats
 from gym_bandits.core.settings import Number, Settings
 from gym_bandits.core.streams import Seeds
 from gym_bandits.methods.history import history
-from gym_bandits.methods.memory import Memory, Part, all_memory, all_parts, per_arm, variable
+from gym_bandits.methods.memory import Memory, Part, all_memory, all_parts, per_arm, refuse_aliases, variable
+from gym_bandits.methods.names import declared_names, refuse_reserved, refuse_unknown_attribute
 
 __all__ = ["Part", "Policy", "history", "only_with", "per_arm", "value_at", "variable"]
 
-BATCH_METHODS = "reset", "act", "update", "start", "choose", "learn"
+# The methods of an `Agent`, each with what a policy writes in its place.
+BATCH_METHODS = {
+    **dict.fromkeys(["reset", "start"], "begin(self)"),
+    **dict.fromkeys(["act", "choose"], "score(self, arm) or pick(self, best)"),
+    **dict.fromkeys(["update", "learn"], "observe(self, arm, reward)"),
+}
 
 
 class _Horizon:
@@ -73,6 +79,20 @@ class Policy(Settings, Agent):
 
     __engine = None  # type: Any
     __horizon = None  # type: int | None
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        names = declared_names(cls)
+        for name in sorted(names & BATCH_METHODS.keys()):
+            raise TypeError(
+                f"{cls.__name__} cannot define {name}: a policy is written for one run, so write "
+                f"{BATCH_METHODS[name]} in its place. For code that handles a whole batch, subclass Agent"
+            )
+        refuse_reserved(cls, names)
+        refuse_aliases(cls)
+        latest = next(each for each in cls.__mro__ if {"pick", "probabilities"} & vars(each).keys())
+        if "probabilities" in names and "probabilities" not in vars(latest):
+            cls.probabilities = _unknown_probabilities  # type: ignore[attr-defined]
 
     # For one run, in the order that they are called
 
@@ -176,6 +196,10 @@ class Policy(Settings, Agent):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in BATCH_METHODS or (name in METHODS and callable(value)):
             raise AttributeError(f"to replace {name}, write a subclass of {type(self).__name__}")
+        if self._keys is None:  # which `reset` sets before `n_arms`, `n_runs` and `random`
+            refuse_reserved(type(self), [name])
+        if not is_set_by_reset(name):
+            refuse_unknown_attribute(self, name)
         old = vars(self).get(name)
         super().__setattr__(name, value)
         if self.__engine is not None and name in vars(self) and not is_set_by_reset(name):
@@ -186,6 +210,14 @@ class Policy(Settings, Agent):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _Policy__engine=copy.deepcopy(self.__engine))
         return twin
+
+
+def _unknown_probabilities(policy: Policy) -> Floats:
+    """In place of the `probabilities` that a class with its own `pick` would inherit."""
+    raise TypeError(
+        f"{type(policy).__name__} has its own pick, which the inherited probabilities() knows nothing of: "
+        "write probabilities() too, or ask score_probabilities() for the arm that pick is given"
+    )
 
 
 def engine_of(policy: Policy, wanted: str = "it") -> Engine:

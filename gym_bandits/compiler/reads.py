@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
-FIRST_IN_PLACE = 13  # of BINARY_OP's arguments: +=
-STORES = {"STORE_ATTR", "STORE_SUBSCR", "STORE_SLICE"}
-MUTATORS = {"append", "clear", "copyto", "fill", "fill_diagonal", "pop", "popleft", "put", "sort"}
+from gym_bandits.compiler.uses import may_write
+
 LOADS_FROM_OUTSIDE = "_GLOBAL", "_GLOBALS", "_NAME", "_DEREF"
 ESCAPES = {"__builtins__", "__globals__", "__subclasses__"}  # attributes that lead to code with no name
 
@@ -25,7 +24,7 @@ class Code(NamedTuple):
     chains: tuple[tuple[str, ...], ...]  # each outside name, with the attributes that directly follow it
     imports: tuple[str, ...]
     escapes: tuple[str, ...]  # attributes that reach what no fingerprint sees
-    writes: bool  # whether it may change an object
+    writes: bool  # whether it may change an object, or catch an exception
 
 
 @functools.lru_cache(maxsize=4096)
@@ -33,7 +32,6 @@ def read_code(code: CodeType) -> Code:
     steps = list(_all_steps(code))
     names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     attributes = {step.argval for step in steps if step.opname.endswith(("_ATTR", "LOAD_METHOD"))}
-    in_place = any(step.opname == "BINARY_OP" and (step.arg or 0) >= FIRST_IN_PLACE for step in steps)
     seeds_scipy = any(isinstance(each, tuple) and "random_state" in each for each in code.co_consts)
     return Code(
         hashlib.sha256(repr(_spelt(code)).encode()).hexdigest()[:32],
@@ -42,7 +40,7 @@ def read_code(code: CodeType) -> Code:
         tuple(sorted(set(_chains(steps)))),
         tuple(step.argval for step in steps if step.opname == "IMPORT_NAME"),
         tuple(sorted(attributes & (ESCAPES if seeds_scipy else {*ESCAPES, "rvs"}))),
-        in_place or any(step.opname in STORES for step in steps) or bool(attributes & MUTATORS),
+        may_write(code),
     )
 
 

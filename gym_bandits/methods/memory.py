@@ -11,6 +11,7 @@ from gym_bandits.compiler.members import Field
 from gym_bandits.core.arrays import aligned
 from gym_bandits.core.checks import ANY_REWARD
 from gym_bandits.core.settings import Number, OneOf, Settings
+from gym_bandits.methods.names import declared_names, refuse_reserved, refuse_unknown_attribute
 
 Start = float | str | Callable[[Any], Any] | Any
 Length = int | str | None
@@ -34,6 +35,16 @@ class Part(Settings):
         horizon: ClassVar[int]
         random: ClassVar[Any]
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        refuse_reserved(cls, declared_names(cls))
+        refuse_aliases(cls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        refuse_reserved(type(self), [name])
+        refuse_unknown_attribute(self, name)
+        super().__setattr__(name, value)
+
 
 class Memory:
     """Declared in a class. Reading it on a policy shows what all its runs hold."""
@@ -41,7 +52,7 @@ class Memory:
     name = "memory"
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        vars(self).setdefault("name", name)  # a second name is refused by `refuse_aliases`
 
     @abstractmethod
     def allocate(self, owner: Any, n_arms: int, n_runs: int) -> Any:
@@ -154,6 +165,16 @@ def declared_by(kind: type) -> dict[str, Memory]:
     return _of_class(kind, Memory)
 
 
+def refuse_aliases(kind: type) -> None:
+    """Two names for one declaration would read as the same memory, and be two."""
+    for name, memory in declared_by(kind).items():
+        if memory.name != name:
+            raise TypeError(
+                f"{kind.__name__}.{name} is another name for the memory {memory.name}: "
+                f"give it a declaration of its own, such as {name} = per_arm(0), or use self.{memory.name}"
+            )
+
+
 def attributes_of(owner: Any) -> dict[str, Any]:
     """Its own attributes, and the parts that its class holds."""
     return {**_of_class(type(owner), Part), **vars(owner)}
@@ -169,7 +190,13 @@ def all_parts(owner: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 def all_memory(owner: Any) -> Iterator[tuple[Path, Any, Memory]]:
     """Of the owner and its parts: the names that lead to it, who holds it, and its declaration."""
+    first_paths: dict[int, Path] = {}
     for path, holder in all_parts(owner):
+        if (first := first_paths.setdefault(id(holder), path)) != path:
+            raise TypeError(
+                f"{type(owner).__name__} holds one {type(holder).__name__} as both {'.'.join(first)} and "
+                f"{'.'.join(path)}, which would not share their memory: make one for each, or keep one name"
+            )
         for name, memory in declared_by(type(holder)).items():
             yield (*path, name), holder, memory
 

@@ -1,12 +1,12 @@
 """What every kind of bandit has: arms, starting values and rewards."""
 
-import inspect
 import reprlib
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.fields import annotations_of
 from gym_bandits.core.settings import Number, OneOf, Settings
 from gym_bandits.core.streams import Cells
 from gym_bandits.problems.rewards import BernoulliRewards, GaussianRewards
@@ -89,7 +89,7 @@ class Problem(Settings):
         if reward is not None:
             cls.reward = cls._checks["reward"]("reward", reward)
             settled = ["reward"] if reward == "gaussian" else ["reward", "reward_std"]
-            cls.__annotations__ = inspect.get_annotations(cls) | dict.fromkeys(settled, ClassVar)
+            cls.__annotations__ = annotations_of(cls) | dict.fromkeys(settled, ClassVar)
         super().__init_subclass__(**keywords)
 
     def __post_init__(self) -> None:

@@ -5,7 +5,9 @@ import inspect
 from typing import Annotated, Any, ClassVar
 
 from gym_bandits.compiler.jit import COMPILING
+from gym_bandits.core.fields import annotations_of
 from gym_bandits.core.settings import Count, Number
+from gym_bandits.methods.names import check_spelling
 from gym_bandits.problems.base import MAX_ARMS, Motion, Problem
 from gym_bandits.problems.walker import Walker
 
@@ -40,9 +42,7 @@ class Walk(Problem):
     looks_ahead: ClassVar[bool] = COMPILING  # so that `print` and `breakpoint()` come with their own step
 
     def __init_subclass__(cls, **keywords: Any) -> None:
-        for name in {"horizon", "move", "moves_at", "start"} & inspect.get_annotations(cls).keys() - vars(
-            cls
-        ).keys():
+        for name in {"horizon", "move", "moves_at", "start"} & annotations_of(cls).keys() - vars(cls).keys():
             setattr(cls, name, dataclasses.field())  # else a problem's method would pass for its default
         super().__init_subclass__(**keywords)
         settings = {field.name for field in dataclasses.fields(cls)}
@@ -51,6 +51,8 @@ class Walk(Problem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        kind: type = type(self)
+        check_spelling(kind, ("first_value", "next_value", "compiled"))
         Number(0, self.n_arms, whole=True, optional=True)("drifting_arms", self.drifting_arms)
         if type(self).next_value is Walk.next_value or not _takes(self.next_value, 4):
             raise TypeError(f"{type(self).__name__} needs a method next_value(self, value, arm, t, noise)")

@@ -7,13 +7,16 @@ from gymnasium.spaces import Discrete
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_agents import EpsilonGreedy, Greedy
+from bandit_agents import EpsilonGreedy, Greedy, variable
+from bandit_agents.machinery import linker
+from bandit_agents.machinery.locality import scores_are_local
 from bandit_experiments import run
 from support import assert_same_results, batch
 
 
 class Scanning(EpsilonGreedy):
-    local_scores = False
+    def score(self, arm):
+        return self.values[arm] + 0 * self.t
 
 
 @given(
@@ -42,14 +45,12 @@ def test_a_replay_a_reset_and_a_write_to_the_memory_all_count():
     assert agent.act().tolist() == [50] * 2
 
 
-def test_a_subclass_must_say_so_itself_and_a_nan_is_named():
+def test_a_score_may_move_with_the_step_and_a_nan_is_named():
     class Moving(Greedy):
         def score(self, arm):
             return -abs(arm - self.t)
 
     class Spoilt(Greedy):
-        local_scores = True
-
         def score(self, arm):
             return math.sqrt(self.values[arm])
 
@@ -60,3 +61,59 @@ def test_a_subclass_must_say_so_itself_and_a_nan_is_named():
     assert moving.act() == 2
     with pytest.raises(ValueError, match=r"Spoilt\.score gave NaN.* arm 9"):
         spoilt.act()
+
+
+def spill(policy, arm):
+    policy.values[arm] = 0
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "is_local"),
+    [
+        ("unused(self)", "pass", True),
+        ("observe(self, arm, reward)", "self.values[arm] += 0.1 * (reward - self.values[arm])", True),
+        ("observe(self, arm, reward)", "super().observe(arm, min(max(reward, -1), 1))", True),
+        ("observe(self, arm, reward)", "super().observe(arm, 1 if reward > 0 else 0)", True),
+        ("observe(self, arm, reward)", "self.total += reward; self.put_at(arm, self.total)", True),
+        ("score(self, arm)", "return self.values[arm] + self.epsilon / (1 + self.counts[arm])", True),
+        ("pick(self, best)", "return best if self.values[best] > 0 else 0", True),
+        ("begin(self)", "self.values[:] = 1", True),
+        ("score(self, arm)", "return self.values[arm] * self.t", False),
+        ("score(self, arm)", "return self.values[arm] + self.random.uniform()", False),
+        ("score(self, arm)", "return self.values[arm] + self.total", False),
+        ("score(self, arm)", "return self.values[arm - 1]", False),
+        ("score(self, arm)", "return self.values[arm] / self.counts.sum()", False),
+        ("score(self, arm)", "return sum([self.values[arm] for arm in range(2)])", False),
+        ("score(self, arm)", "return super().score(arm // 2)", False),
+        ("observe(self, arm, reward)", "self.values[0 if reward else arm] = reward", False),
+        ("observe(self, arm, reward)", "self.values *= 0.9", False),
+        ("observe(self, arm, reward)", "values = self.values; values[0] = reward", False),
+        ("observe(self, arm, reward)", "arm = 0; super().observe(arm, reward)", False),
+        ("observe(self, arm, reward)", "super().observe(arm or 1, reward)", False),
+        ("observe(self, arm, reward)", "super().observe(arm, reward); self.put_at(arm - 1, 0)", False),
+        ("observe(self, arm, reward)", "super().observe(arm, reward); spill(self, 0)", False),
+        ("observe(self, arm, reward)", "super().observe(arm, reward); Greedy.observe(self, 0, 0)", False),
+        ("age(self, arm)", "self.values[arm] *= 0.9", False),
+        ("pick(self, best)", "self.put_at(best, 0); return best", False),
+    ],
+)
+def test_locality_is_worked_out_from_the_code(method, body, is_local, monkeypatch):
+    class Base(EpsilonGreedy):
+        local_scores = True  # which means nothing
+        total = variable(0)
+
+        def put_at(self, where, value):
+            self.values[where] = value
+
+    scope = {**globals(), "Base": Base}
+    exec(f"class Mine(Base):\n def {method}: {body}", scope)
+    answers = []
+
+    def note(policy, layouts):
+        answers.append(scores_are_local(policy, layouts))
+        raise InterruptedError  # before anything is compiled
+
+    monkeypatch.setattr(linker, "scores_are_local", note)
+    with pytest.raises(InterruptedError):
+        scope["Mine"]().reset(Discrete(100))
+    assert answers == [is_local]

@@ -39,6 +39,12 @@ class Experiment(Settings):
     problem: Problem | None = field(init=False)  # None for another package's environment
 
     def __post_init__(self) -> None:
+        if isinstance(self.env_id, gym.Env | gym.vector.VectorEnv):
+            example = getattr(self.env_id.spec, "id", "Mine-v0")
+            raise TypeError(
+                "give the environment's id and keywords in place of the environment itself, "
+                f"as in run({example!r}, agents, env_kwargs={{...}})"
+            )
         if "max_episode_steps" in self.env_kwargs:
             raise ValueError("give the horizon as steps, not as max_episode_steps in env_kwargs")
         with gym.make(self.env_id, max_episode_steps=-1, **self.env_kwargs) as env:
