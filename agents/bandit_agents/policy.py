@@ -158,12 +158,14 @@ class Policy(Settings, Agent):
         return actions.copy() if self._shape else actions.item()
 
     def choose(self) -> Ints:
-        engine: Engine = self.__engine or self._require_reset("act()")  # type: ignore[func-returns-value]
+        self._require_reset("act()")
+        engine: Engine = self.__engine
         engine.choose(self)
         return engine.actions
 
     def update(self, action: Any, reward: Any) -> None:
-        engine = self.__engine or self._require_reset("update()")  # type: ignore[func-returns-value]
+        self._require_reset("update()")
+        engine: Engine = self.__engine
         if self._shape:
             return self.learn(action, reward)
         if type(action) is not int or not 0 <= action < engine.n_arms:

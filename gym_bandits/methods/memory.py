@@ -89,7 +89,9 @@ class Memory:
             return None
         named = isinstance(given, str)
         what = str(given) if named else f"the length of {self.name}"
-        return Number(1, 1e18, whole=True, optional=True)(what, getattr(owner, what) if named else given)
+        check = Number(1, 1e18, whole=True, optional=True)
+        length: int | None = check(what, getattr(owner, what) if named else given)
+        return length
 
 
 class Numbers(Memory):
