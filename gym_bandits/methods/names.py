@@ -100,4 +100,6 @@ def _passes_for(name: str, member: object, meant: str, original: object) -> bool
     if not inspect.isfunction(member) or {"act", "update"} & set(read_code(member.__code__).attributes):
         return False  # the second plays the agent, from outside
     given, wanted = (list(inspect.signature(each).parameters)[1:] for each in (member, original))
+    if name.startswith(meant) and name != meant:  # a word of its own, such as `picked`
+        return given == wanted and (is_similar or len(wanted) > 1)
     return (is_similar and bool(given) == bool(wanted)) or (given == wanted and len(wanted) > 1)

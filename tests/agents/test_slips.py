@@ -88,10 +88,14 @@ def test_helpers_and_attributes_of_ones_own_are_no_slips():
         def feed(self, arm, reward):
             self.update(arm, reward)
 
+        def picked(self, arm):
+            return self.values[arm] != 0
+
     agent = started(Fed(0.5))
     agent.rate = 0.25
     agent.feed(1, 8.0)
     assert agent.scores() == [0, 2, 0]
+    assert agent.picked(1)
 
 
 def test_memory_that_only_a_replaced_method_wrote_is_named():
