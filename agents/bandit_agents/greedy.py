@@ -22,8 +22,6 @@ class Greedy(ActionValues):
     step_size: StepSize = None  # α
     initial_value: Real = 0.0  # Q₁(a)
 
-    local_scores = True  # a reward changes no estimate but its own arm's
-
     def score(self, arm: int) -> float:
         return self.values[arm]  # 2.2
 

@@ -9,8 +9,9 @@ from gymnasium import spaces
 from bandit_agents.agent import Agent, is_set_by_reset
 from bandit_agents.machinery import step
 from bandit_agents.machinery.engine import WORKSPACE_BYTES, Engine
-from bandit_agents.machinery.linker import METHODS, NO_HORIZON, only_with
+from bandit_agents.machinery.linker import NO_HORIZON, only_with
 from bandit_agents.machinery.schedule_table import value_at
+from bandit_agents.machinery.slips import METHODS
 from gym_bandits.core.arrays import Floats, Ints, Keys
 from gym_bandits.core.checks import ANY_REWARD, as_action, as_actions, as_floats
 from gym_bandits.core.settings import Number, Settings

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from bandit_agents.detectors.detector import Detector
 from bandit_agents.forgetting import Discounting, Restarts, SlidingWindow, Totals
@@ -40,7 +40,7 @@ class SampleAverages(Policy):
     log_t = variable(0)  # ln t
 
     _sums = per_arm(0)
-    _totals = Totals()  # type: Any
+    _totals: ClassVar[Any] = Totals()
 
     fixed_settings = WAYS_TO_FORGET
 
@@ -71,12 +71,9 @@ class SampleAverages(Policy):
     def _estimate(self, arm: int) -> None:
         self.values[arm] = self._sums[arm] / self.counts[arm] if self.counts[arm] else 0.0  # 2.1
 
-    def _choose_totals(self) -> Totals:
-        if self.window is not None:
-            return SlidingWindow(self.window)
-        if self.discount is not None:
-            return Discounting(self.discount)
-        return Totals() if self.restart is None else Restarts()
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls._totals = _totals_for(cls)  # for a constructor that leaves the settings at their defaults
 
     def __setattr__(self, name: str, value: Any) -> None:
         if value is not None and name in WAYS_TO_FORGET:
@@ -85,4 +82,12 @@ class SampleAverages(Policy):
                     raise ValueError(f"give {other} or {name}, not both: got {given!r} and {value!r}")
         super().__setattr__(name, value)
         if name in WAYS_TO_FORGET:
-            self._totals = self._choose_totals()
+            super().__setattr__("_totals", _totals_for(self))
+
+
+def _totals_for(settings: SampleAverages | type[SampleAverages]) -> Totals:
+    if settings.window is not None:
+        return SlidingWindow(settings.window)
+    if settings.discount is not None:
+        return Discounting(settings.discount)
+    return Totals() if settings.restart is None else Restarts()

@@ -1,8 +1,6 @@
 """A policy or a walk with all its parts, bound to the memory of one batch."""
 
-import inspect
 import weakref
-from abc import ABC
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,12 +10,7 @@ from gym_bandits.compiler.members import Field, Members
 from gym_bandits.core.arrays import Keys
 from gym_bandits.methods.draws import Draws
 from gym_bandits.methods.memory import Part, Path, all_parts, attributes_of, declared_by
-
-
-def own_classes(owner: object) -> list[type]:
-    """Of a policy, a walk or a part, without our base classes."""
-    base = next(kind for kind in type(owner).__mro__ if "_is_a_base" in vars(kind))
-    return [kind for kind in type(owner).__mro__ if kind not in (*base.__mro__, ABC)]
+from gym_bandits.methods.names import classes_below_base, declared_names
 
 
 def is_compiled(owner: object) -> bool:
@@ -47,9 +40,9 @@ def bind(
         fixed: Attributes that go before the owner's present ones.
         for_function: Makes the member for a setting that is a function.
     """
-    classes, attributes = own_classes(owner), attributes_of(owner) | dict(fixed or {})
-    declared = {name for kind in classes for name in (*vars(kind), *inspect.get_annotations(kind))}
-    given = {name: member for name, member in shared.items() if name not in {*declared, *attributes}}
+    classes, attributes = classes_below_base(type(owner)), attributes_of(owner) | dict(fixed or {})
+    own = {*declared_names(type(owner)), *attributes}
+    given = {name: member for name, member in shared.items() if name not in own}
     for name, value in attributes.items():
         if isinstance(value, Part):
             given[name] = bind(value, memory, shared, None, for_function, (*path, name))

@@ -130,7 +130,7 @@ def test_mistakes_in_a_class_are_named():
         def next_value(self, value, arm, t, noise):
             return float(os.environ["VALUE"])
 
-    with pytest.raises(TypeError, match=r"Opening cannot be compiled: .*test_walk.*register\(id, function\)"):
+    with pytest.raises(TypeError, match=r"Opening cannot be compiled: .*test_walk.*compiled = False"):
         true_values(DRIFT, 2, 1, problem=Opening)
     with pytest.raises(TypeError, match="needs a method next_value"):
         gym_bandits.register("Never-v0", Walk)
@@ -160,7 +160,7 @@ def test_advice_and_names_suit_a_walk():
         def next_value(self, value, arm, t, noise):
             return self.noise * t / self.horizon
 
-    for walk, advice in (Unseeded, "the argument noise"), (Remembering, "no memory"), (Short, "t, noise"):
+    for walk, advice in (Unseeded, "self.random"), (Remembering, "variable"), (Short, "t, noise"):
         with pytest.raises(TypeError, match=advice):
             true_values(DRIFT, 2, 1, problem=walk)
     assert true_values(DRIFT, 2, 2, problem=Ramp, horizon=4)[:, 0, 0].tolist() == [0, 0.5, 1]

@@ -10,7 +10,7 @@ from bandit_agents.machinery.locality import scores_are_local
 from bandit_agents.machinery.normals import draw_normals, room_for_normals
 from bandit_agents.machinery.schedule_table import Schedule, ScheduleTable
 from bandit_agents.machinery.selection import SELECTIONS
-from bandit_agents.machinery.slips import check_methods
+from bandit_agents.machinery.slips import METHODS, check_methods
 from gym_bandits.compiler.fingerprint import attributes_named_by
 from gym_bandits.compiler.jit import COMPILING
 from gym_bandits.compiler.layout import Layout
@@ -22,7 +22,6 @@ from gym_bandits.methods.binding import bind, draws_for, is_compiled
 from gym_bandits.methods.draws import Draws
 from gym_bandits.methods.memory import Path
 
-METHODS = "begin", "prepare", "score", "pick", "age", "observe", "observe_each"
 NO_HORIZON = "self.horizon was read, but none was given: write reset(space, seed, horizon=...)"
 
 Function = TypeVar("Function")
@@ -69,16 +68,18 @@ class Linker:
         self._members = self._bind(policy, fixed, memory)
         self._schedule_fields, self._listed_with = [each.fields for each in self.tables], list[Any]()
         layouts = {method: Layout(self._members, [method]) for method in METHODS if self._has_work(method)}
-        check_methods(policy, self._members, layouts)
+        check_methods(policy, layouts)
 
         rating = [layouts[method] for method in step.RATING if method in layouts]
-        self.rating_draws = any(each.kind is Draws for layout in rating for each in layout.with_parts())
+        self.rating_draws = any(
+            "random" in each.attributes for layout in rating for each in layout.with_parts()
+        )
         self.rating_writes = not (self._compiled and all(map(_only_reads, rating)))
-        self.learns_from_probabilities = any(
+        self.learns_from_probabilities = self._selection != "highest" and any(
             "probability" in layouts[each].fields for each in step.LEARNING if each in layouts
         )
         many_arms = len(batch.scores) >= tournament.FEWEST_ARMS and self._selection == "highest"
-        self.has_trees = many_arms and self._compiled and not shown and scores_are_local(policy, layouts)
+        self.has_trees = many_arms and self._compiled and not shown and scores_are_local(layouts)
 
         for stage, loop in SELECTIONS[self._selection].items() if not self.has_trees else ():
             self._add(stage, loop)

@@ -11,7 +11,7 @@ from gym_bandits.compiler.uses import uses_in
 from gym_bandits.methods.draws import Draws
 
 
-def scores_are_local(policy: object, layouts: Mapping[str, Layout]) -> bool:
+def scores_are_local(layouts: Mapping[str, Layout]) -> bool:
     """`layouts` has one for each method that the policy's steps call."""
     score = layouts["score"]
     memory = {name for name, field in score.fields.items() if field.kind not in ("number", "array")}

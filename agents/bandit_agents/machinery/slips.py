@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from bandit_agents.machinery.replaced import check_replaced
 from gym_bandits.compiler.layout import Layout
-from gym_bandits.compiler.members import Members
 from gym_bandits.compiler.origin import origin_of
 from gym_bandits.compiler.uses import uses_in
 from gym_bandits.methods.memory import all_parts
@@ -15,7 +14,7 @@ METHODS = "begin", "prepare", "score", "pick", "age", "observe", "observe_each"
 OPTIONS = "selection", "reward_range", "compiled", "fixed_settings"
 
 
-def check_methods(policy: object, members: Members, layouts: Mapping[str, Layout]) -> None:
+def check_methods(policy: object, layouts: Mapping[str, Layout]) -> None:
     """`layouts` has one for each method that the policy's steps call."""
     kinds: tuple[type, ...] = tuple(type(each) for _, each in all_parts(policy))
     check_spelling(kinds[0], (*METHODS, *OPTIONS), kinds)

@@ -12,6 +12,7 @@ from typing import Any, Generic
 import numpy as np
 
 import bandit_agents
+from bandit_agents import SampleAverages
 from bandit_agents.agent import Agent, is_set_by_reset
 from gym_bandits.compiler.origin import origin_of
 from gym_bandits.core.fields import fields_of
@@ -25,11 +26,14 @@ Kind = Callable[..., Any]  # a class, or a schedule that is a function
 
 
 def attributes_of(thing: Any) -> dict[str, Any]:
-    """All that an object holds, in slots too, less what `Agent.reset` sets."""
+    """All that an object holds, in slots too, less what follows from its settings or from a reset."""
     state: Any = object.__getstate__(thing)
     held = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
     was_reset = isinstance(thing, Agent) and "_keys" in held
-    return {name: held[name] for name in held if not (was_reset and is_set_by_reset(name))}
+    derived = ["_totals"] if isinstance(thing, SampleAverages) else []
+    return {
+        name: held[name] for name in held if not (name in derived or (was_reset and is_set_by_reset(name)))
+    }
 
 
 def describe(thing: Any, within: tuple[int, ...] = ()) -> Any:
