@@ -7,8 +7,8 @@ from types import CodeType
 
 from gym_bandits.compiler.cache import digest_of
 from gym_bandits.compiler.fingerprint import fingerprint
-from gym_bandits.compiler.interpreted import cannot_assign
 from gym_bandits.compiler.layout import Layout
+from gym_bandits.compiler.members import cannot_assign
 from gym_bandits.compiler.origin import origin_of
 from gym_bandits.compiler.reads import lines_naming
 

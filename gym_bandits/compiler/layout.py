@@ -1,15 +1,14 @@
 """The members that one method reaches, and a key that changes whenever its machine code would."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
-
-from bytecode import Bytecode
 
 from gym_bandits.compiler.cache import digest_of
 from gym_bandits.compiler.fingerprint import fingerprint
 from gym_bandits.compiler.members import Constant, Field, Members, Method
-from gym_bandits.compiler.reads import copy_of, read_code
+from gym_bandits.compiler.origin import origin_of
+from gym_bandits.compiler.reads import read_code
 from gym_bandits.compiler.rewrite import Rewriter, defining_class, inherited_name
 
 
@@ -30,7 +29,7 @@ class Layout:
         self.writes = False  # whether any of them may change an object
         self.portable = True  # whether the key means the same in another process
         self._keys: dict[str, Hashable] = {}
-        self._members, self._tried = members, {"n_arms"}  # every `self` has that
+        self.members, self._tried = members, {"n_arms"}  # every `self` has that
         self.include(names)
 
     def include(self, names: Iterable[str]) -> None:
@@ -38,7 +37,7 @@ class Layout:
         while new := sorted({*names, *self.attributes} - self._tried):
             self._tried.update(new)
             for name in new:
-                self._add(name, self._members.get(name))
+                self._add(name, self.members.get(name))
 
     def _add(self, name: str, member: Any) -> None:
         if member is None:
@@ -56,7 +55,8 @@ class Layout:
             self.methods[name] = member
             after, (digest, found) = defining_class(member.function), fingerprint(member.function)
             self.portable &= found.portable
-            self._keys[name] = digest, *member[1:], after and inherited_name("", after)
+            places = tuple(_place(each.__code__) for each in found.functions if origin_of(each) != "ours")
+            self._keys[name] = digest, *member[1:], after and inherited_name("", after), digest_of(places)
             for caller in found.functions:
                 code = read_code(caller.__code__)
                 self.attributes.update(code.attributes)
@@ -69,7 +69,7 @@ class Layout:
         after = defining_class(caller)
         for attribute in read_code(caller.__code__).attributes if after else ():
             if (name := inherited_name(attribute, after)) not in self.methods:
-                self._add(name, self._members.inherited(attribute, after))
+                self._add(name, self.members.inherited(attribute, after))
 
     @property
     def key(self) -> Hashable:
@@ -88,21 +88,18 @@ class Layout:
     def rewritten(self) -> dict[str, FunctionType]:
         """Each method, ready to compile, with `self` as its first argument."""
         suffix = digest_of(self.key)
-        rewriter, functions = Rewriter(suffix, self.attributes), {}
-        for name, method in self.methods.items():
-            if method.is_static:
-                functions[name] = rewriter.method(_taking_self(method.function), {})
-            else:
-                functions[name] = rewriter.method(method.function, self.constants)
-        return functions
+        rewriter = Rewriter(suffix, self.attributes)
+        return {
+            name: rewriter.method(method.function, self.constants, method.is_static)
+            for name, method in self.methods.items()
+        }
 
     def functions(self) -> Iterator[FunctionType]:
         """The methods as they were written."""
         return (method.function for layout in self.with_parts() for method in layout.methods.values())
 
 
-def _taking_self(function: FunctionType) -> FunctionType:
-    """A static method, with a first argument that it ignores."""
-    code = Bytecode.from_code(function.__code__)
-    code.argnames, code.argcount = ["_self", *code.argnames], code.argcount + 1
-    return copy_of(function, "static", code.to_code())
+def _place(code: CodeType) -> Hashable:
+    """The names and lines that its errors give."""
+    inner = (_place(each) for each in code.co_consts if isinstance(each, CodeType))
+    return code.co_qualname, tuple(code.co_lines()), *inner

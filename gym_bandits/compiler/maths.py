@@ -106,13 +106,19 @@ def exp(x: Any) -> Any:
 
 def log(x: Any, base: Any = None) -> Any:
     """ln x to 14 digits, with NumPy's results at the ends. It stands in for `math.log` and `np.log`."""
-    natural = np.log(x) if np.ndim(x) else _log(np.float64(x))
-    return natural if base is None else natural / _log(np.float64(base))
+    if base is not None:  # by the C library, so that `int(math.log(9, 3))` is Python's
+        a, b = (np.float64(math.log(each) if each > 0 else _log(np.float64(each))) for each in (x, base))
+        return a / b
+    return np.log(x) if np.ndim(x) else _log(np.float64(x))
 
 
 def sqrt(x: Any) -> Any:
     """It stands in for `math.sqrt` and `np.sqrt`."""
     return np.sqrt(x)
+
+
+# What stands in for each function that would call the C library, and so stop a loop from vectorising.
+STAND_INS = [(getattr(library, ours.__name__), ours) for library in (math, np) for ours in (exp, log, sqrt)]
 
 
 @compiled_form_of(sqrt)
@@ -129,8 +135,8 @@ def _compiled_exp(x: Any) -> Any:
 def _compiled_log(x: Any, base: Any = None) -> Any:
     if isinstance(x, types.Array):
         return lambda x, base=None: np.log(x)
-    if isinstance(base, types.Number):
-        return lambda x, base=None: _log(np.float64(x)) / _log(np.float64(base))
+    if isinstance(base, types.Number | types.Boolean | types.Optional):
+        return lambda x, base=None: math.log(np.float64(x)) / math.log(np.float64(base))
     return lambda x, base=None: _log(np.float64(x))
 
 

@@ -66,7 +66,7 @@ class Members:
 
     def __init__(self, owner: Any, kind: type, given: dict[str, Any], hidden: Container[type] = ()) -> None:
         self.kind, self.known = kind, given
-        self._owner, self._declared = owner, dict[str, Any]()
+        self.owner, self._declared = owner, dict[str, Any]()
         for each in kind.__mro__[-2::-1]:
             self._declared.update({} if each in hidden else vars(each))
 
@@ -74,8 +74,9 @@ class Members:
         """A `Field`, `Constant`, `Method` or the `Members` of a part; None if there is nothing to compile."""
         if name not in self.known:
             declared = self._declared.get(name, NotImplemented)
-            value = vars(self._owner).get(name, declared)
-            self.known[name] = None if value is NotImplemented else _method(declared) or member_for(value)
+            value = vars(self.owner).get(name, declared)
+            method = _method(declared) if value is declared or isinstance(declared, property) else None
+            self.known[name] = None if value is NotImplemented else method or member_for(value)
         return self.known[name]
 
     def inherited(self, name: str, after: type) -> Any:
@@ -86,7 +87,7 @@ class Members:
     def names(self) -> list[str]:
         declared = [name for name in self._declared if not name.startswith("__")]
         special = [name for name in ("__len__", "__getitem__") if hasattr(self.kind, name)]
-        return sorted({*self.known, *vars(self._owner), *declared, *special})
+        return sorted({*self.known, *vars(self.owner), *declared, *special})
 
 
 def _method(declared: Any) -> Method | None:
@@ -115,3 +116,7 @@ def member_for(value: Any) -> Field | Constant | None:
         return None
     array.flags.writeable = not array.ndim
     return Field("array", array) if array.ndim else Field("number", array.reshape(1))
+
+
+def cannot_assign(name: str) -> str:
+    return f"self.{name} cannot be set"

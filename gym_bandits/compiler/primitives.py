@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.compiler.whole_memory import guarded
+
 LANES = 16  # calls that `for_each` makes at once: several vectors, so that none waits on its own last result
 
 
@@ -46,7 +48,7 @@ def square_root(x: float) -> Any:
 def pointer_to(address: int, like: Any) -> Any:
     """The numbers from `address` on, of the same type as `like`."""
     memory = memoryview((ctypes.c_char * 2**48).from_address(int(address)))
-    return np.frombuffer(memory, np.asarray(like).dtype, 2**40)
+    return guarded(np.frombuffer(memory, np.asarray(like).dtype, 2**40))
 
 
 def call_program(handle: int) -> None:

@@ -10,11 +10,11 @@ from gym_bandits.compiler import cache
 from gym_bandits.compiler.explain import Advice, explain
 from gym_bandits.compiler.fingerprint import Fingerprint, plain_function
 from gym_bandits.compiler.internals import compiling, self_type
-from gym_bandits.compiler.interpreted import OneRun
+from gym_bandits.compiler.internals.pipeline import CHECKED
+from gym_bandits.compiler.interpreted import Interpreter
 from gym_bandits.compiler.jit import COMPILING, OPTIONS
 from gym_bandits.compiler.layout import Layout
 from gym_bandits.compiler.primitives import call_python, pointer_to
-from gym_bandits.compiler.rewrite import CHECKED
 
 
 class CompileError(TypeError):
@@ -37,6 +37,7 @@ class Program:
         compiled: bool = True,
     ) -> None:
         self._loop, self.layout, self._sizes = loop, layout, (n_arms, n_runs)
+        self._interpreter = Interpreter(layout.members, n_arms, n_runs)
         if COMPILING and compiled:
             self._table = np.array([self._compile(advice), n_arms, n_runs, *layout.addresses()], np.int64)
         elif COMPILING:
@@ -46,8 +47,7 @@ class Program:
 
     def __call__(self, _: int = 0) -> int:
         """Run the loop as plain Python."""
-        with np.errstate(all="ignore"):  # compiled code gives infinity and NaN without a word
-            plain_function(self._loop)(OneRun(self.layout, *self._sizes))
+        self._interpreter.run(plain_function(self._loop))
         return 0
 
     def _compile(self, advice: Advice) -> int:

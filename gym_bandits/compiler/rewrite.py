@@ -9,23 +9,15 @@ from typing import Any
 import numba
 import numpy as np
 from bytecode import Bytecode
-from bytecode.instr import BinaryOp, CellVar, Compare, Instr
+from bytecode.instr import CellVar, Compare, FreeVar, Instr
 
 from gym_bandits.compiler import maths
 from gym_bandits.compiler.fingerprint import JITABLE, members, plain_function
-from gym_bandits.compiler.internals.compiling import MAY_ALLOCATE
+from gym_bandits.compiler.internals.checks import PLACE
+from gym_bandits.compiler.internals.pipeline import CHECKED
 from gym_bandits.compiler.origin import home_of, origin_of
 from gym_bandits.compiler.reads import copy_of
 
-# Unlike ours, users' code has its indices checked.
-CHECKED = {"error_model": "numpy", "boundscheck": True, "forceinline": True, **MAY_ALLOCATE}
-
-# What stands in for each function that would call the C library, and so stop a loop from vectorising.
-FASTER = [
-    (getattr(library, name), getattr(maths, name))
-    for library in (math, np)
-    for name in ("exp", "log", "sqrt")
-]
 UNSEEDED = "random.", "numpy.random."  # their numbers would not follow from the run's seed
 
 
@@ -39,13 +31,17 @@ class Rewriter:
         self._namespaces: dict[int, tuple[ModuleType, Any]] = {}  # each with the object that it stands for
         self._constants: Mapping[str, Any] = {}
 
-    def method(self, function: FunctionType, constants: Mapping[str, Any]) -> FunctionType:
+    def method(self, function: FunctionType, constants: Mapping[str, Any], is_static: bool) -> FunctionType:
         """`constants` are the attributes of `self` to write into the code, so that dead branches go."""
         self._constants = constants
-        return self._copy(function, _rewritten(function, constants))
+        code = _taking_self(function.__code__) if is_static else _rewritten(function, constants)
+        return self._copy(function, code)
 
     def _copy(self, function: FunctionType, code: CodeType) -> FunctionType:
-        return copy_of(function, self._suffix, code, self._value)
+        copy = copy_of(function, self._suffix, code, self._value)
+        if origin_of(function) != "ours":
+            copy.__globals__[PLACE] = function.__code__.co_qualname.rpartition("<locals>.")[2]
+        return copy
 
     def _value(self, value: Any) -> Any:
         value = plain_function(value)
@@ -61,7 +57,7 @@ class Rewriter:
             return np.array(value)
         if isinstance(value, np.ndarray):
             return value.copy()
-        return next((ours for theirs, ours in FASTER if value is theirs), value)
+        return next((ours for theirs, ours in maths.STAND_INS if value is theirs), value)
 
     def _namespace(self, value: Any) -> ModuleType:
         """A module in its place, as Numba takes a module's attributes for constants."""
@@ -109,32 +105,45 @@ def inherited_name(name: str, after: type) -> str:
     return f"{name}_after_{after.__name__}_{len(after.__mro__)}"
 
 
-def _rewritten(function: FunctionType, constants: Mapping[str, Any]) -> CodeType:
-    code = Bytecode.from_code(function.__code__)
-    if code.argnames:
-        steps = list(_without_super(code, defining_class(function)))
-        code[:] = _compare_constants(list(_with_constants(steps, code.argnames[0], constants)))
-    code[:] = list(_with_float_powers(list(code)))
+def _taking_self(static: CodeType) -> CodeType:
+    """A static method, with a first argument that it ignores."""
+    code = Bytecode.from_code(static)
+    code.argnames, code.argcount = ["_self", *code.argnames], code.argcount + 1
     return code.to_code()
 
 
-def _without_super(code: Bytecode, after: Any) -> Iterator[Any]:
+def _rewritten(function: FunctionType, constants: Mapping[str, Any]) -> CodeType:
+    def scope(original: CodeType, me: str) -> CodeType:
+        """The function's own code, or that of an inner function or a comprehension that sees its `self`."""
+        code = Bytecode.from_code(original)
+        steps = list(_without_super(code, me, defining_class(function)))
+        code[:] = _compare_constants(list(_with_constants(steps, me, constants)))
+        for step in list[Any](code):
+            if is_step(step, "LOAD_CONST") and isinstance(step.arg, CodeType) and me in step.arg.co_freevars:
+                step.arg = scope(step.arg, me)
+        return code.to_code()
+
+    code = function.__code__
+    return scope(code, code.co_varnames[0]) if code.co_argcount else code
+
+
+def _without_super(code: Bytecode, me: str, after: Any) -> Iterator[Any]:
     """`super().name` becomes an attribute of `self`."""
-    me = code.argnames[0]
     steps: Iterator[Any] = iter(code)
-    load_self: Any = ("LOAD_DEREF", CellVar(me)) if me in code.cellvars else ("LOAD_FAST", me)
+    cell = CellVar(me) if me in code.cellvars else FreeVar(me) if me in code.freevars else None
+    load_self: Any = ("LOAD_DEREF", cell) if cell else ("LOAD_FAST", me)
     for step in steps:
-        if not (after and _is(step, "LOAD_GLOBAL") and step.arg[1] == "super"):
+        if not (after and is_step(step, "LOAD_GLOBAL") and step.arg[1] == "super"):
             yield step
             continue
         arguments = []
-        while not _is(later := next(steps), "CALL", "LOAD_SUPER_ATTR"):
-            arguments += [_name(later)] if isinstance(later, Instr) and later.name != "PRECALL" else []
-        later = next(steps) if _is(later, "CALL") else later
+        while not is_step(later := next(steps), "CALL", "LOAD_SUPER_ATTR"):
+            arguments += [name_in(later)] if isinstance(later, Instr) and later.name != "PRECALL" else []
+        later = next(steps) if is_step(later, "CALL") else later
         is_plain = arguments in ([], ["__class__", me], [after.__name__, me])
-        if not (is_plain and _is(later, "LOAD_SUPER_ATTR", "LOAD_ATTR", "LOAD_METHOD")):
+        if not (is_plain and is_step(later, "LOAD_SUPER_ATTR", "LOAD_ATTR", "LOAD_METHOD")):
             raise TypeError(f'Write super().name in full\nFile "{code.filename}", line {step.lineno}')
-        name = inherited_name(_name(later), after)
+        name = inherited_name(name_in(later), after)
         yield Instr(*load_self, location=step.location)
         if isinstance(later.arg, tuple):  # from Python 3.12 on, it first says whether it is a method
             yield Instr("LOAD_ATTR", (later.arg[0], name), location=later.location)
@@ -147,16 +156,16 @@ def _with_constants(steps: Sequence[Any], me: str, constants: Mapping[str, Any])
         of_self = isinstance(before, Instr) and before.name.startswith(
             ("LOAD_FAST", "LOAD_DEREF", "STORE_FAST_L")
         )
-        is_method = _is(step, "LOAD_ATTR") and isinstance(step.arg, tuple) and step.arg[0]
+        is_method = is_step(step, "LOAD_ATTR") and isinstance(step.arg, tuple) and step.arg[0]
         if (
             of_self
-            and _name(before) == me
-            and _is(step, "LOAD_ATTR")
+            and name_in(before) == me
+            and is_step(step, "LOAD_ATTR")
             and not is_method
-            and _name(step) in constants
+            and name_in(step) in constants
         ):
             yield Instr("POP_TOP", location=step.location)
-            yield Instr("LOAD_CONST", constants[_name(step)], location=step.location)
+            yield Instr("LOAD_CONST", constants[name_in(step)], location=step.location)
         else:
             yield step
 
@@ -165,8 +174,8 @@ def _compare_constants(steps: Sequence[Any]) -> list[Any]:
     """Settle `self.scope == "all"` here, since text is slow both to compile and to compare."""
     kept: list[Any] = []
     for step in steps:
-        operands = [before.arg for before in kept[-2:] if _is(before, "LOAD_CONST")]
-        comparison = Compare(step.arg % 16).name if _is(step, "COMPARE_OP") else None
+        operands = [before.arg for before in kept[-2:] if is_step(before, "LOAD_CONST")]
+        comparison = Compare(step.arg % 16).name if is_step(step, "COMPARE_OP") else None
         if len(operands) == 2 and comparison in ("EQ", "NE"):
             result = (operands[0] == operands[1]) == (comparison == "EQ")
             kept[-2:] = [Instr("LOAD_CONST", result, location=step.location)]
@@ -175,22 +184,11 @@ def _compare_constants(steps: Sequence[Any]) -> list[Any]:
     return kept
 
 
-def _with_float_powers(steps: Sequence[Any]) -> Iterator[Any]:
-    """An exponent that may be negative becomes a float, since Numba would round `2 ** -1` to a whole 0."""
-    for before, step in zip([steps[0], *steps], steps, strict=False):
-        if _is(step, "BINARY_OP") and step.arg in (BinaryOp.POWER, BinaryOp.INPLACE_POWER):
-            is_constant = _is(before, "LOAD_CONST", "LOAD_SMALL_INT") and isinstance(before.arg, int | float)
-            if not (is_constant and before.arg >= 0):
-                yield Instr("LOAD_CONST", 1.0, location=step.location)
-                yield Instr("BINARY_OP", BinaryOp.MULTIPLY, location=step.location)
-        yield step
-
-
-def _is(step: Any, *names: str) -> bool:
+def is_step(step: Any, *names: str) -> bool:
     return isinstance(step, Instr) and step.name in names
 
 
-def _name(step: Any) -> Any:
+def name_in(step: Any) -> Any:
     """The last variable or attribute that an instruction names."""
     last = step.arg[-1] if isinstance(step.arg, tuple) else step.arg
     return getattr(last, "name", last)

@@ -22,7 +22,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from gym_bandits.compiler.interpreted import cannot_assign
+from gym_bandits.compiler.members import cannot_assign
 
 I64 = ir.IntType(64)
 
@@ -40,6 +40,8 @@ class SelfType(types.Type):  # type: ignore[misc]
     def __init__(self, layout: Any, parts: dict[str, "SelfType"], digest: str) -> None:
         super().__init__(f"Self_{digest}")
         self.parts, self.constants, self.methods = parts, dict(layout.constants), set(layout.methods)
+        self.held: set[str] = set()  # these two are for rebinding.py
+        self.rebound: dict[str, Any] = {}
         self.fields = {
             name: (field.kind, _type_of(field.array.dtype), field.fixed_shape)
             for name, field in layout.fields.items()
