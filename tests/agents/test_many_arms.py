@@ -109,8 +109,8 @@ def test_locality_is_worked_out_from_the_code(method, body, is_local, monkeypatc
     exec(f"class Mine(Base):\n def {method}: {body}", scope)
     answers = []
 
-    def note(policy, layouts):
-        answers.append(scores_are_local(policy, layouts))
+    def note(layouts):
+        answers.append(scores_are_local(layouts))
         raise InterruptedError  # before anything is compiled
 
     monkeypatch.setattr(linker, "scores_are_local", note)
