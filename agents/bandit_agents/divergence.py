@@ -2,7 +2,7 @@
 
 import math
 
-from gym_bandits.compiler.maths import quick_exp, quick_log
+from gym_bandits.compiler.maths import quick_exp, quick_log, squared
 
 NEAR_ONE = 1e-17  # a q nearer to 1 than this is 1
 
@@ -38,7 +38,7 @@ def kl_upper_bound(p: float, radius: float) -> float:
 def _first_guess(p: float, radius: float) -> float:
     """1 − q: from kl ≈ (q − p)² / 2m(1 − m) at m = (2p + q) / 3, or else from kl's form as q nears 1."""
     lean, scale = radius * (1 - 2 * p) * (1 / 3), 1 + radius * (2 / 9)
-    near = 1 - p - (lean + math.sqrt(lean**2 + 2 * radius * p * (1 - p) * scale)) / scale
+    near = 1 - p - (lean + math.sqrt(squared(lean) + 2 * radius * p * (1 - p) * scale)) / scale
     far = (1 - p) * quick_exp(-radius / (1 - p)) / (1 + (math.e - 1) * math.sqrt(p))
     return max(near, far)
 
@@ -46,4 +46,4 @@ def _first_guess(p: float, radius: float) -> float:
 def _halley_step(p: float, radius: float, y: float, q: float) -> float:
     """How far y lies past the point at which kl(p, q) = radius."""
     excess = p * quick_log(p / q) + (1 - p) * y - radius
-    return excess * q * (q - p) / ((q - p) ** 2 - excess * p * (1 - q) / 2)
+    return excess * q * (q - p) / (squared(q - p) - excess * p * (1 - q) / 2)

@@ -34,6 +34,12 @@ ROUNDER_BITS, ONE_BITS = np.array([ROUNDER, 1]).view(np.int64)
 
 
 @jitable
+def squared(x: float) -> float:
+    """The same bits on every machine, compiled or not. Python's `x ** 2` calls the C library."""
+    return x * x
+
+
+@jitable
 def polynomial(x: Any, coefficients: tuple[Any, ...]) -> Any:
     """Horner's rule."""
     total = coefficients[0]

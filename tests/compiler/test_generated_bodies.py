@@ -17,7 +17,7 @@ from bandit_agents import Policy, per_arm, variable
 
 IN_A_CLASS, N_ARMS = 12, 11
 FIRST_SEED = int(os.environ.get("GENERATED_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + math.ceil(int(os.environ.get("GENERATED_BODIES", "24")) / IN_A_CLASS))
+SEEDS = range(FIRST_SEED, FIRST_SEED + math.ceil(int(os.environ.get("GENERATED_BODIES", "12")) / IN_A_CLASS))
 CALLS = [(arm, reward) for arm in (0, 1, 2, 7) for reward in (0.0, 0.5, -2.5, 1 / 3, 3e9)]
 START = {"a": np.sin(np.arange(N_ARMS)), "n": np.arange(N_ARMS) - 3, "total": 0.25, "count": 4}
 

@@ -171,7 +171,12 @@ def test_what_would_differ_is_refused_and_works_uncompiled(body):
     assert_as_in_cpython(played(defined([body], compiled=False), 0), body)
 
 
-@pytest.mark.parametrize("body", ["self.n *= 0.99", "self.a = self.b"])
-def test_what_memory_cannot_hold_is_an_error(body, compiled):
+@pytest.mark.parametrize("body", ["self.n *= 0.99", "self.a = self.b", "len(range(5 * reward))"])
+def test_what_has_no_right_value_is_an_error(body, compiled):
     with pytest.raises((TypeError, ValueError), match="Mine"):
         played(defined([body], compiled=compiled), 0)
+
+
+def test_builtins_take_a_history(compiled):
+    body = "self.past.append(arm); self.past.append(5); self.out = 10 * sum(self.past) + max(self.past)"
+    assert played(defined([body], compiled=compiled), 0).out == 75

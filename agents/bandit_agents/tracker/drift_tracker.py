@@ -5,6 +5,7 @@ import math
 from bandit_agents.policy import Policy, per_arm, variable
 from bandit_agents.tracker.kalman_filters import TINY, KalmanFilters
 from bandit_agents.tracker.rewards_seen import RewardsSeen
+from gym_bandits.compiler.maths import squared
 
 RECHECKS = 50  # pulls of an arm that pays far more than ever seen: enough for a 1-in-10 prize to come again
 STALE_LOSSES = 9  # STALE for two values: with less, a good arm that starts with a few losses is left too long
@@ -49,14 +50,14 @@ class DriftTracker(Policy):
         self._settled = self.SETTLED / lifetime
 
         self._centre = self._sum / (10 * tens)
-        spread = max(self._squares / (10 * tens) - self._centre**2, 0) / (self._filters.noise + TINY)
+        spread = max(self._squares / (10 * tens) - squared(self._centre), 0) / (self._filters.noise + TINY)
         spread = min(spread, 1e12)
         self._precision = 1 / (self.SPREAD * spread + self.LEAST_SPREAD)
 
         # A resting arm may move by about as much as arms differ, but not past a leader that always wins.
         room = min(5 * (1 - self._seen.as_probability(self._seen.mean)), 1) if self._seen.two_valued else 1
         reach = room * spread / (1 + 1.5 * math.sqrt(spread))
-        self._doubt = self.DOUBT * reach / (100 * tens**2 * (t + self.PATIENCE))
+        self._doubt = self.DOUBT * reach / (100 * squared(tens) * (t + self.PATIENCE))
         self._staleness = self.STALE / (t + self.PATIENCE * tens)
         if self._seen.two_valued:
             self._staleness = STALE_LOSSES / (t + self.PATIENCE * tens / 2)
@@ -68,10 +69,10 @@ class DriftTracker(Policy):
     def score(self, arm: int) -> float:
         rest = self._seen.count + 1 - self._last_pull[arm]
         variance = self._filters.variance[arm] * (1 + self._staleness * rest)
-        variance += self._filters.drift * rest + self._doubt * rest**2
+        variance += self._filters.drift * rest + self._doubt * squared(rest)
         # The less is known of an arm, the more it is taken to be like the others.
         mean = self._centre + (self._filters.mean[arm] - self._centre) / (1 + variance * self._precision)
-        radius = (self._width * variance) ** 2 / (variance + self._settled)
+        radius = squared(self._width * variance) / (variance + self._settled)
 
         bound, seen = mean + math.sqrt(radius * self._noise_of(arm)), self._seen
         if seen.two_valued:
@@ -94,18 +95,20 @@ class DriftTracker(Policy):
         else:
             loudness = self._noise_of(arm) / (self._filters.noise + TINY)
             self._learn_noise(arm, reward - before, rest)
-            self._filters.update(arm, reward, rest, self._doubt * rest**2, loudness, self._seen)
+            self._filters.update(arm, reward, rest, self._doubt * squared(rest), loudness, self._seen)
         self.values[arm] = self._seen.first + self._filters.mean[arm]
         self._sum += self._filters.mean[arm] - before
-        self._squares += self._filters.mean[arm] ** 2 - before**2
+        self._squares += squared(self._filters.mean[arm]) - squared(before)
 
     def _noise_of(self, arm: int) -> float:
         return self._filters.noise + self._own_share[arm] * (self._own_noise[arm] - self._filters.noise)
 
     def _learn_noise(self, arm: int, error: float, rest: float) -> None:
-        expected = self._filters.variance[arm] + self._filters.drift * rest + self._doubt * rest**2
+        expected = self._filters.variance[arm] + self._filters.drift * rest + self._doubt * squared(rest)
         errors = self.counts[arm] - 1
-        self._own_noise[arm] += (error**2 / (1 + expected) - self._own_noise[arm]) / min(errors, OWN_MEMORY)
+        self._own_noise[arm] += (squared(error) / (1 + expected) - self._own_noise[arm]) / min(
+            errors, OWN_MEMORY
+        )
         self._own_share[arm] = errors / (errors + LENT)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from bandit_agents.policy import Part, per_arm, variable
 from bandit_agents.tracker.rewards_seen import RewardsSeen
+from gym_bandits.compiler.maths import squared
 
 # The guesses at a step's drift: none, and then a ladder up to half the noise. They lie close, as one that
 # is twice off costs a fifth more regret.
@@ -97,4 +98,4 @@ def _student(error: float, share: float, noise: float) -> float:
     """The likelihood of an error by Student's t with 7 degrees of freedom, which no single one can sway."""
     scale = 7 * noise + TINY
     inverse = 1 / (scale + error * error * share)
-    return math.sqrt(share * scale) * inverse * (scale * inverse) ** 3 + TINY
+    return math.sqrt(share * scale) * inverse * (scale * inverse * squared(scale * inverse)) + TINY

@@ -100,7 +100,9 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
             function, arguments = getattr(np, name, None), [expr.func, *arguments]
         if expr.vararg and (function in GROWING or function in ROUNDINGS):
             self._refuse(f"give {function.__name__} its arguments one by one, without *")
-        if function is np.put:
+        if function is range and any(isinstance(self._type(each), types.Float) for each in arguments):
+            self._refuse("range needs whole numbers; write int(...), or declare the memory as int")
+        elif function is np.put:
             self._check_store(arguments[2], self._type(arguments[0], True).dtype)
         elif function is round and len(arguments) == 2:
             self._refuse("round(x, digits) has no exact compiled form; write np.round(x, digits)")

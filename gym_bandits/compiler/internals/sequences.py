@@ -45,6 +45,16 @@ def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return iterator
 
 
+def _over_a_list(function: Any) -> None:
+    @overload(function, **INLINED)  # type: ignore[untyped-decorator]
+    def of_part(part: Any) -> Any:
+        return (lambda part: function(part[:])) if isinstance(part, SequenceType) else None
+
+
+for _builtin in max, min, sum:
+    _over_a_list(_builtin)
+
+
 def _accept_sequences(function: Any) -> None:
     """Numba's own form of the function takes only arrays."""
 
