@@ -78,8 +78,8 @@ class Mine(Policy):
         self.total = 1000 + BONUS + tools.helper(reward)
 
 agent = Mine()
-agent.reset(Discrete(2))
 with event.install_recorder("numba:compile") as compiles:
+    agent.reset(Discrete(2))
     agent.update(0, 1.0)
 print(agent.total, "compiled" if compiles.buffer else "cached")
 """
