@@ -85,19 +85,26 @@ def headline() -> Table:
     return Table(["job", "ns", "against", "its ns", "times as fast"], rows)
 
 
+SHAPES = {
+    "drift, 500,000 runs of 10 steps": (DRIFT, 500_000, 10, {}),
+    "drift with drift_every=100": (DRIFT, 2000, 5000, {"drift_every": 100}),
+    "reflected": (REFLECTED, 2000, 5000, {}),
+    "reflected with drifting_arms=1": (REFLECTED, 2000, 5000, {"drifting_arms": 1}),
+    "10,000 fixed arms, 16 runs": ("Bandit10-Stationary-v0", 16, 5000, {"n_arms": 10_000}),
+}
+
+
+def shape(name: str) -> Side:
+    (env_id, runs, steps, keywords), agent = SHAPES[name], {"constant": EpsilonGreedy(step_size=0.1)}
+    return partial(run, env_id, agent, runs=runs, steps=steps, env_kwargs=keywords, workers=1), runs * steps
+
+
 def shapes() -> Table:
     """Jobs of other shapes: ns an agent-step of `EpsilonGreedy(step_size=0.1)`."""
-    sizes = {
-        "drift, 500,000 runs of 10 steps": (DRIFT, 500_000, 10, {}),
-        "drift with drift_every=100": (DRIFT, 2000, 5000, {"drift_every": 100}),
-        "reflected": (REFLECTED, 2000, 5000, {}),
-        "reflected with drifting_arms=1": (REFLECTED, 2000, 5000, {"drifting_arms": 1}),
-        "10,000 fixed arms, 16 runs": ("Bandit10-Stationary-v0", 16, 5000, {"n_arms": 10_000}),
-    }
-    agent, rows = {"constant": EpsilonGreedy(step_size=0.1)}, []
-    for name, (env_id, runs, steps, keywords) in sizes.items():
-        job = partial(run, env_id, agent, runs=runs, steps=steps, env_kwargs=keywords, workers=1)
-        rows.append([name, round(interleaved(job, rounds=3)[0] / runs / steps * 1e9, 1)])
+    jobs = {name: shape(name) for name in SHAPES}
+    rows = [
+        [name, round(interleaved(job, rounds=3)[0] / size * 1e9, 1)] for name, (job, size) in jobs.items()
+    ]
     return Table(["job", "ns"], rows)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.sample_averages import SampleAverages
+from gym_bandits.compiler.maths import squared
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.settings import Positive, Real
 
@@ -23,8 +24,8 @@ class GaussianThompson(SampleAverages):
 
     def posterior(self, total: Any, count: Any) -> tuple[Any, Any]:
         """The mean and variance after `count` rewards that sum to `total`. The prior acts as more rewards."""
-        weight = 1 / (count + (self.reward_std / self.prior_std) ** 2)
-        return self.prior_mean + (total - count * self.prior_mean) * weight, self.reward_std**2 * weight
+        weight = 1 / (count + squared(self.reward_std / self.prior_std))
+        return self.prior_mean + (total - count * self.prior_mean) * weight, squared(self.reward_std) * weight
 
     @property
     def values(self) -> Floats:

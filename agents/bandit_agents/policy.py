@@ -191,10 +191,10 @@ class Policy(Settings, Agent):
         else:
             self.__engine.restart(self, keys)
 
-    def _show(self, memory: Memory) -> Any:
+    def _show(self, memory: Memory, whole_batch: bool = False) -> Any:
         """Memory as (arms,) in a single run, and else as (runs, arms)."""
         shown = memory.shown(engine_of(self, memory.name).show(memory.name))
-        return shown if self._shape else shown[0]
+        return shown if self._shape or whole_batch else shown[0]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in BATCH_METHODS or (name in METHODS and callable(value)):

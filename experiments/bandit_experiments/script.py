@@ -55,7 +55,7 @@ class Options(Output):
 AnyOptions = TypeVar("AnyOptions", bound=Output)
 
 
-def start(main: Callable[[AnyOptions], None], defaults: AnyOptions) -> None:
+def start[AnyOptions: Output](main: Callable[[AnyOptions], None], defaults: AnyOptions) -> None:
     """Call `main` with `defaults` as the command line changes them. Bad input ends with one message."""
     gc.freeze()  # or the collector would search all the imported modules again for every few figures
     with plain_exits():

@@ -1,7 +1,7 @@
 """Our own compiled functions. They allocate nothing, check no bounds and release the GIL."""
 
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
@@ -19,23 +19,23 @@ COMPILING = not numba.config.DISABLE_JIT
 OPTIONS = {"error_model": "numpy", "boundscheck": False, "fastmath": False, **compiling.NO_ALLOCATION}
 
 
-def jitable(function: F) -> F:
+def jitable[F: Callable[..., Any]](function: F) -> F:
     """Let compiled code call `function`, which is inlined there. Called from Python, it stays Python."""
     return _register(function, forceinline=True)
 
 
-def any_order(function: F) -> F:
+def any_order[F: Callable[..., Any]](function: F) -> F:
     """`jitable` with sums in any order. Only for statistics over runs, never for a run's own numbers."""
     return _register(function, fastmath={"reassoc", "nsz"})
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """For a function with one caller, which it is compiled as a part of. That is quicker than `jitable`."""
     JITABLE[function] = "inlined"
     return cast(F, numba.njit(function, inline="always"))
 
 
-def _register(function: F, **options: Any) -> F:
+def _register[F: Callable[..., Any]](function: F, **options: Any) -> F:
     JITABLE[function] = sorted(options)
     compiling.make_callable(function, OPTIONS | options)
     return function
@@ -52,7 +52,7 @@ def compiled_form_of(function: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-class Kernel(Generic[P, R]):
+class Kernel[**P, R]:
     """A compiled entry point: `kernel.call(...)`.
 
     The first call fixes the argument types, and later calls skip Numba's type checks, which cost more than

@@ -1,15 +1,19 @@
 """The members that one method reaches, and a key that changes whenever its machine code would."""
 
+import functools
 from collections.abc import Hashable, Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
 from gym_bandits.compiler.cache import digest_of
-from gym_bandits.compiler.fingerprint import fingerprint
+from gym_bandits.compiler.fingerprint import Fingerprint, fingerprint
 from gym_bandits.compiler.members import Constant, Field, Members, Method
-from gym_bandits.compiler.origin import origin_of
+from gym_bandits.compiler.origin import home_of, origin_of
 from gym_bandits.compiler.reads import read_code
 from gym_bandits.compiler.rewrite import Rewriter, defining_class, inherited_name
+
+MACHINERY = "gym_bandits.methods", "bandit_agents.machinery"
+_once = functools.cache(fingerprint)
 
 
 class Layout:
@@ -53,7 +57,7 @@ class Layout:
             self.portable &= part.portable
         elif isinstance(member, Method):
             self.methods[name] = member
-            after, (digest, found) = defining_class(member.function), fingerprint(member.function)
+            after, (digest, found) = defining_class(member.function), _fingerprint(member.function)
             self.portable &= found.portable
             places = tuple(_place(each.__code__) for each in found.functions if origin_of(each) != "ours")
             self._keys[name] = digest, *member[1:], after and inherited_name("", after), digest_of(places)
@@ -97,6 +101,11 @@ class Layout:
     def functions(self) -> Iterator[FunctionType]:
         """The methods as they were written."""
         return (method.function for layout in self.with_parts() for method in layout.methods.values())
+
+
+def _fingerprint(method: FunctionType) -> tuple[str, Fingerprint]:
+    """Our own machinery, such as `self.random`, is never edited while it runs, so it is followed only once."""
+    return (_once if home_of(method).startswith(MACHINERY) else fingerprint)(method)
 
 
 def _place(code: CodeType) -> Hashable:

@@ -1,5 +1,6 @@
 """A loop of ours around a method of the user's, compiled together and bound to their data."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -61,13 +62,18 @@ class Program:
 
             return program
 
-        key = Fingerprint().digest(loop), layout.key, single_run
+        key = _digest_of(loop), layout.key, single_run
         try:
             return compiling.address_of(cache.compiled(key, make, (numba.int64,), OPTIONS, layout.portable))
         except MemoryError:
             raise
         except Exception as error:
             raise CompileError(explain(layout, str(error), advice)) from None
+
+
+@functools.cache
+def _digest_of(loop: Callable[[Any], None]) -> str:
+    return Fingerprint().digest(loop)
 
 
 def _call_python(table: int) -> None:

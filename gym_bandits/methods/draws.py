@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.compiler.jit import jitable
-from gym_bandits.compiler.maths import exp, f32, i32, log, log32
+from gym_bandits.compiler.maths import exp, f32, i32, log, log32, squared
 from gym_bandits.compiler.primitives import square_root
 from gym_bandits.core.philox import normal_pair, philox, uniform
 from gym_bandits.methods.local import ARM, DRAWN, NO_ARM, STEP, STREAM, TRIES, UNLIMITED, Retry
@@ -106,7 +106,8 @@ def _try_gamma(shape: float, normal: Any, word: Any) -> Any:
         root, f32(1)
     )  # where logarithms are too coarse
     limit = f32(3) * d * (log32(root) - w + w * w * (f32(0.5) - w * f32(1 / 3)))
-    return (shape - 1 / 3) * (1 + float(move)) ** 3 if (root > 0) & (surely | (log32(u) < limit)) else np.nan
+    cube = (1 + float(move)) * squared(1 + float(move))
+    return (shape - 1 / 3) * cube if (root > 0) & (surely | (log32(u) < limit)) else np.nan
 
 
 @jitable

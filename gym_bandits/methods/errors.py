@@ -16,7 +16,8 @@ def named(error: Exception, owner: str, when: str) -> Exception:
     elif is_from_python:
         error.add_note(f"Raised in {owner} {when}.")
     else:
-        error.args = (f"{owner} {when}: {str(error) or type(error).__name__}; {HINT}",)
+        hint = "" if ", line " in str(error) else f"; {HINT}"
+        error.args = (f"{owner} {when}: {str(error) or type(error).__name__}{hint}",)
     return error
 
 

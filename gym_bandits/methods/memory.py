@@ -81,7 +81,7 @@ class Memory:
         return owner._show(self)
 
     def __set__(self, owner: Any, value: Any) -> None:
-        getattr(owner, self.name)[...] = value
+        owner._show(self, whole_batch=True)[...] = value
 
     def length(self, owner: Any, given: Length) -> int | None:
         """A number, or the value of the setting that has this name."""

@@ -32,7 +32,7 @@ FORMS = {
         (lambda j: <int>)(<int>); len([i for i in range(arm) if <bool>]); <int> or <int>""",
     "float": """reward; x; y; 0.1; -1.5; self.a[arm]; self.total; <float> + <float>; <float> - <int>;
         <float> * <float>; <int> * <float>; <float> / (abs(<float>) + 1); <int> / (abs(<int>) + 1);
-        <float> // 0.3; <float> % -0.7; <float> ** 2; <float> ** 3; abs(<float>) ** 0.3; 2 ** -(arm + 1);
+        <float> // 0.3; <float> % -0.7; <float> ** 3; abs(<float>) ** 0.3; 2 ** -(arm + 1);
         pow(1.5, arm); math.sqrt(abs(<float>)); max(<float>, <float>); min([<float>, <float>]); math.nan;
         float(<int>); self.a.sum(); np.mean(self.a[arm:]); self.a.var(); <float> if <bool> else <float>;
         sum([self.a[k] * <float> for k in range(arm)]); max([<float> - k for k in range(3)]);

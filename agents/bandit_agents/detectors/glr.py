@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from bandit_agents.detectors.detector import Detector
 from bandit_agents.divergence import kl
 from bandit_agents.policy import history, per_arm
+from gym_bandits.compiler.maths import squared
 from gym_bandits.core.settings import Fraction, OneOf, Probability
 
 MARGIN = 1e-3  # of headroom, for rounding
@@ -88,7 +89,7 @@ def _best_split(hull: Any, n: float, total: float, harmless: float) -> float:
 
 def _kl_at_most(p: float, q: float) -> float:
     """kl(p, q) ≤ (p − q)² / 2v, where v is the smaller variance, and also ≤ (p − q)² / q(1 − q)."""
-    return (p - q) ** 2 / max(2 * min(p * (1 - p), q * (1 - q)), q * (1 - q), TINY)
+    return squared(p - q) / max(2 * min(p * (1 - p), q * (1 - q)), q * (1 - q), TINY)
 
 
 def _add_corner(hull: Any, s: float, head: float, bend: int) -> None:

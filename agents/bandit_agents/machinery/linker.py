@@ -134,9 +134,8 @@ class Linker:
     def _loop_for(self, method: str, layout: Layout) -> Callable[[Any], None]:
         """The quickest that is sure to give the method its meaning."""
         in_any_order = COMPILING and self._compiled and _only_reads(layout)
-        has_slow_branches = {"beta", "gamma"} & layout.attributes or any(
-            part.kind is Schedule for part in layout.parts.values()
-        )
+        parts = {part.kind for part in layout.parts.values()}
+        has_slow_branches = Schedule in parts or (Draws in parts and {"beta", "gamma"} & layout.attributes)
         if method == "score" and self.has_trees:
             return tournament.build
         if in_any_order and has_slow_branches and method in ("score", "pick"):

@@ -68,7 +68,7 @@ def score_in_order(self: Any) -> None:
 
 @inlined
 def score(self: Any) -> None:
-    if self._n_runs % LANES:  # the runs do not fill the vectors, so one loop goes over all arms of all runs
+    if self._n_runs < LANES:  # too few to fill the vectors, so one loop goes over all arms of all runs
         for_each(self.n_arms * self._n_runs, _score_cell, (self,))
     else:
         score_in_order(self)

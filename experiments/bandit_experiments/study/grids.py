@@ -39,7 +39,7 @@ class Choice(NamedTuple):
     label: str
 
 
-def grid(factory: Callable[..., Made], /, *args: Any, **settings: Any) -> Grid[Made]:
+def grid[Made](factory: Callable[..., Made], /, *args: Any, **settings: Any) -> Grid[Made]:
     """Call `factory(*args, **settings)` with every combination of the settings given as lists.
 
     Ranges, one-dimensional arrays and other grids are swept as lists are. Tuples, `means`, `table` and

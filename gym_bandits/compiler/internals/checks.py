@@ -136,6 +136,10 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
         if is_ambiguous and all(map(self._is_truth, operands)):
             self._refuse("Python and NumPy differ on +, - and ~ of bools; write int(...), or, and or not")
         if function is math.pow or (function is operator.pow and result == types.float64):
+            if (
+                getattr(self.typeof(operands[1].name), "literal_value", None) == 2
+            ):  # a call would not vectorise
+                return self.builder.fmul(*[self._value(operands[0], types.float64)] * 2)
             return whole.power(self.builder, *(self._value(each, types.float64) for each in operands))
         if function in ROUNDINGS and not wholes:
             x = self._value(operands[0], types.float64)

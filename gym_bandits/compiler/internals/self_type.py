@@ -192,6 +192,7 @@ def loader(self_type: SelfType, single_run: bool) -> Any:
         entries = (builder.load(builder.gep(table, [I64(index)])) for index in range(1, 10**6))
         n_arms, n_runs = next(entries), next(entries)
         builder.assume(builder.icmp_signed(">", n_arms, I64(0)))
+        builder.assume(builder.icmp_signed("<", n_arms, I64(2**31)))  # which settles many checks for overflow
         builder.assume(builder.icmp_signed(">", n_runs, I64(0 if single_run else 1)))
         me = _load(context, builder, self_type, entries)
         return builder.insert_value(builder.insert_value(me, n_arms, 0), I64(1) if single_run else n_runs, 1)
