@@ -3,6 +3,7 @@
 It may change needlessly, but must never miss a change.
 """
 
+import builtins
 import copyreg
 import functools
 import hashlib
@@ -24,6 +25,7 @@ from gym_bandits.compiler.reads import read_code, reads
 
 MOST_OBJECTS = 200_000  # that are worth following
 PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...), type(NotImplemented)}
+MAPPINGS = dict, MappingProxyType, getattr(builtins, "frozendict", dict)  # the last is from Python 3.15
 HOLD_NOTHING = "abc", "gymnasium.core", "typing"  # their classes add nothing to an object's attributes
 HEAP_TYPE = 1 << 9  # a flag of every class that is written in Python
 
@@ -89,7 +91,7 @@ class Fingerprint:
         kind = type(thing)
         if kind is list:
             return self.visit(tuple(thing))
-        if kind in (dict, MappingProxyType):
+        if kind in MAPPINGS:
             return self.visit(tuple(thing.items()))
         if kind in (set, frozenset):
             return sorted(repr(self.visit(item)) for item in thing)

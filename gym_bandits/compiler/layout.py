@@ -104,7 +104,7 @@ class Layout:
 
 
 def _fingerprint(method: FunctionType) -> tuple[str, Fingerprint]:
-    """Our own machinery, such as `self.random`, is never edited while it runs, so it is followed only once."""
+    """Our own machinery, such as `self.random`, is never edited while it runs, so it is followed once."""
     return (_once if home_of(method).startswith(MACHINERY) else fingerprint)(method)
 
 

@@ -64,7 +64,8 @@ class Rewriter:
         if id(value) not in self._namespaces:
             namespace = ModuleType(getattr(value, "__name__", type(value).__name__))
             self._namespaces[id(value)] = namespace, value  # first, as it may hold itself
-            held = members(value, [name for name in self._attributes if value is not np or name in vars(np)])
+            names = (name for name in self._attributes if not name.startswith("__"))
+            held = members(value, [name for name in names if value is not np or name in vars(np)])
             vars(namespace).update({name: self._value(item) for name, item in held.items()})
         return self._namespaces[id(value)][0]
 

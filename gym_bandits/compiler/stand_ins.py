@@ -93,7 +93,7 @@ class StandIns:
                 continue
             loads = [Instr("LOAD_CONST", stand_in, location=first.location)]
             if any(each.name == "LOAD_METHOD" or (type(each.arg) is tuple and each.arg[0]) for each in chain):
-                loads.insert(sys.version_info >= (3, 13), Instr("PUSH_NULL", location=first.location))
+                loads.insert(1, Instr("PUSH_NULL", location=first.location))
             yield from loads
 
 

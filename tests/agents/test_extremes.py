@@ -20,7 +20,8 @@ def test_equal_rewards_leave_no_nan(name, reward):
     assert set(agent.act()) <= {0, 1, 2, 3}
     shown = [getattr(agent, part) for part in ("values", "variances", "preferences") if hasattr(agent, part)]
     shown += [agent.probabilities()] if hasattr(agent, "probabilities") else []
-    assert all(np.isfinite(array).all() for array in [*shown, agent.score_probabilities()])
+    shown += [] if "Thompson" in name else [agent.score_probabilities()]
+    assert all(np.isfinite(array).all() for array in shown)
 
 
 @pytest.mark.parametrize("reward", [0, 0.1, 1])

@@ -72,15 +72,12 @@ def test_normalised_rewards_are_those_of_sync_vector_env():
     assert np.std([single.step(0)[1] for _ in range(2000)][100:]) == pytest.approx(1, abs=0.1)
 
 
-def test_video(tmp_path):
-    from moviepy import VideoFileClip
-
-    with gym.wrappers.RecordVideo(gym.make(DRIFT, render_mode="rgb_array"), str(tmp_path / "new")) as env:
+def test_frames_for_a_video():
+    with gym.make(DRIFT, render_mode="rgb_array_list") as env:
         env.reset(seed=0)
         for step in range(29):
             env.step(step % 10)
-    with VideoFileClip(next(tmp_path.glob("new/*.mp4"))) as clip:
-        assert (clip.size, clip.duration) == ([320, 192], pytest.approx(1, abs=0.04))
+        assert (np.shape(env.render()), env.metadata["render_fps"]) == ((30, 192, 320, 3), 30)
 
 
 def test_async_vector_env_gives_the_native_numbers():

@@ -38,9 +38,10 @@ def ucb_by_hand(env, seed, steps=None, reset_every=None):
 
 
 class InOrder(UCB):
-    def choose(self):
-        counts = np.maximum(self.counts, 1e-9)
-        return np.argmax(self.values + counts**-0.5, axis=1)
+    """Breaks no ties at random, so its seed does not matter."""
+
+    def pick(self, best):
+        return np.argmax(self.values + 1 / np.sqrt(np.maximum(self.counts, 1e-9)))
 
 
 @each_env
@@ -163,7 +164,7 @@ def test_sampled_actions_repeat_and_other_arms_are_refused():
 
 def test_what_cannot_be_copied_is_named_with_the_way_out():
     locked = Greedy()
-    locked.lock = threading.Lock()
+    vars(locked)["lock"] = threading.Lock()
     with pytest.raises(TypeError, match=r"'mine', a Greedy, cannot be copied.*lock.*__deepcopy__.*Predictor"):
         run(DRIFT, {"fine": Greedy(), "mine": locked})
     with (

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import lower_builtin, overload
+from numba.extending import lower_builtin, overload, type_callable
 
 from gym_bandits.compiler.internals.self_type import SelfType, SequenceType
 
@@ -17,10 +17,14 @@ def _length(part: Any) -> Any:
     return (lambda part: part.__len__()) if isinstance(part, SelfType) else None
 
 
-@overload(bool, **INLINED)  # type: ignore[untyped-decorator]
-@overload(operator.truth, **INLINED)  # type: ignore[untyped-decorator]
-def _has_items(part: Any) -> Any:
-    return (lambda part: len(part) > 0) if isinstance(part, SequenceType) else None
+@type_callable(bool)  # type: ignore[untyped-decorator]
+def _truth(context: Any) -> Any:
+    return lambda part: types.boolean if isinstance(part, SequenceType) else None
+
+
+@lower_builtin(bool, SequenceType)  # type: ignore[untyped-decorator]
+def _has_items(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return context.compile_internal(builder, lambda part: len(part) > 0, signature, args)
 
 
 @overload(operator.not_, **INLINED)  # type: ignore[untyped-decorator]
