@@ -17,14 +17,14 @@ BUILT_IN = {
     "Bandit10-Bernoulli-v0": ("bernoulli:Bernoulli", 10_000),
     "Bandit10-Switching-v0": ("switching:Switching", 10_000),
     "Bandit4-Restless-v0": ("restless:Restless", 300),
-    "Bandit-Table-v0": ("table:Tabulated", 5_000),
+    "Bandit-Table-v0": ("table:Tabulated", None),  # a table ends its own episode
 }
 
 
 def register(id: str, drift: Callable[..., Any], *, max_episode_steps: int = 10_000, **keywords: Any) -> None:
     """Register a bandit whose true values move as `drift` says: a subclass of `Walk`, or a function.
 
-    A `gym_bandits.problems.Walk` is compiled. A function `drift(values, t, random)` may couple the arms.
+    A `gym_bandits.problems.Walk` is compiled. A function `drift(values, t, random)` runs as NumPy.
     `values` is shaped (runs, arms), and `t` holds each run's step, from 1. `random.uniform()` and
     `random.normal()` give one number a run, or with an argument n, shape (runs, n). `drift` returns the new
     values, or changes `values` in place. It must treat each run on its own, and keep no state.
@@ -34,19 +34,20 @@ def register(id: str, drift: Callable[..., Any], *, max_episode_steps: int = 10_
     arms start at 0 and Bernoulli arms at i/(K+1).
     """
     from gym_bandits.envs.common import make_problem  # loads Numba, which `import gym_bandits` must not
+    from gym_bandits.envs.names import name_of
     from gym_bandits.problems import Walk
 
     if isinstance(drift, Walk):
         raise TypeError(f"give the class {type(drift).__name__} itself, and its settings as keywords")
     if isinstance(drift, type) and issubclass(drift, Walk):
-        problem: Any = drift
+        problem: Any = name_of(drift)
     else:
         problem, keywords = f"{PROBLEMS}.custom:Custom", {"drift": drift, **keywords}
     make_problem(problem, **keywords)  # so that bad keywords fail here
     _register_problem(id, problem, max_episode_steps, keywords)
 
 
-def _register_problem(env_id: str, problem: Any, horizon: int, keywords: dict[str, Any]) -> None:
+def _register_problem(env_id: str, problem: Any, horizon: int | None, keywords: dict[str, Any]) -> None:
     gym.register(
         env_id,
         entry_point=ENTRY_POINT,

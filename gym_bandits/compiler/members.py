@@ -103,6 +103,8 @@ def _method(declared: Any) -> Method | None:
 
 def member_for(value: Any) -> Field | Constant | None:
     """A setting in one of the few types that code is compiled for."""
+    if isinstance(value, Field):
+        return value
     if value is None or isinstance(value, str):
         return Constant(value)
     if not isinstance(value, int | float | list | tuple | np.ndarray | np.generic):

@@ -51,6 +51,11 @@ def pointer_to(address: int, like: Any) -> Any:
     return guarded(np.frombuffer(memory, np.asarray(like).dtype, 2**40))
 
 
+def array_at(address: int, size: int, like: Any) -> Any:
+    """`pointer_to` as an array that knows its size."""
+    return pointer_to(address, like)[:size]
+
+
 def call_program(handle: int) -> None:
     """Run the `Program` that has this handle."""
     ctypes.cast(int(handle), ctypes.py_object).value()

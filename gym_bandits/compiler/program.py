@@ -52,17 +52,17 @@ class Program:
         return 0
 
     def _compile(self, advice: Advice) -> int:
-        loop, layout, single_run = self._loop, self.layout, self._sizes[1] == 1
+        loop, layout = self._loop, self.layout
 
         def make() -> Callable[[int], None]:
-            load = self_type.loader(self_type.self_type_of(layout, cache.digest_of, CHECKED), single_run)
+            load = self_type.loader(self_type.self_type_of(layout, cache.digest_of, CHECKED))
 
             def program(table: int) -> None:
                 loop(load(table))
 
             return program
 
-        key = _digest_of(loop), layout.key, single_run
+        key = _digest_of(loop), layout.key
         try:
             return compiling.address_of(cache.compiled(key, make, (numba.int64,), OPTIONS, layout.portable))
         except MemoryError:

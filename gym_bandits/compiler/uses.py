@@ -175,3 +175,10 @@ def _steps(code: CodeType) -> list[Step]:
                 name = "GET_ITEM" if each.argrepr == "[]" else "IN_PLACE" if "=" in each.argrepr else name
             steps.append(Step(name, each.argval, dis.stack_effect(each.opcode, each.arg, jump=False), each))
     return steps
+
+
+@functools.lru_cache(maxsize=256)
+def ignores_last_of(count: int, code: CodeType) -> bool:
+    """Whether it has just `count` parameters, and never reads the last."""
+    steps = (step for each in _with_inner(code) for step in _steps(each))
+    return code.co_argcount == count and all(step.value != code.co_varnames[count - 1] for step in steps)

@@ -18,26 +18,3 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[An
     """Zeros that start on a cache line, so that no vector load straddles two."""
     raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
-
-
-class Arena:
-    """Hands out the same memory again after each `recycle`. Fresh memory costs more than filling it does."""
-
-    def __init__(self) -> None:
-        self._memory: list[NDArray[np.uint8]] = []
-        self._used = 0
-
-    def empty(self, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        self._used += 1
-        try:
-            return np.ndarray(shape, dtype, self._memory[self._used - 1])
-        except (IndexError, TypeError):  # no memory yet, or too little
-            array = aligned(shape, dtype)
-            self._memory[self._used - 1 : self._used] = [array.ravel().view(np.uint8)]
-            return array
-
-    def recycle(self) -> None:
-        self._used = 0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Arena, ()

@@ -32,7 +32,7 @@ def as_action(action: Any, n_arms: int) -> int:
 
 
 def as_actions(actions: Any, shape: tuple[int, ...], n_arms: int, name: str = "action") -> Ints:
-    """Actions of the given shape as a flat array."""
+    """Actions of the given shape as a flat array, in which the first axis runs fastest."""
     return _as_numbers(name, actions, shape, np.int64, 0, n_arms - 1)
 
 
@@ -48,10 +48,10 @@ def _as_numbers(
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, got shape {array.shape}: {reprlib.repr(given)}")
     if array.dtype.kind in ("biu" if dtype is np.int64 else "biuf"):
-        flat = array.astype(dtype, copy=False).ravel()
+        flat = array.astype(dtype, copy=False).ravel("F")
         if _WITHIN[dtype].call(flat, low, high):
             return flat
-        given = array.ravel()[np.argmin((low <= flat) & (flat <= high))].item()
+        given = array.ravel("F")[np.argmin((low <= flat) & (flat <= high))].item()
     kind = "an integer" if dtype is np.int64 else "a finite number"
     shown = reprlib.repr(array.tolist() if isinstance(given, np.ndarray) else given)
     raise ValueError(f"{name} must be {kind} in [{low:g}, {high:g}], got {shown}")

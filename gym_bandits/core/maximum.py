@@ -14,10 +14,7 @@ ONE_TIE = 2**TIE_BITS
 
 
 class Leaders(NamedTuple):
-    """For each column of scores: the highest, the first arm that has it, and how many arms have it.
-
-    The highest is NaN if any score is.
-    """
+    """For each column of scores: the highest, the arm that has it if only one has, and how many have it."""
 
     score: Floats
     arm: Ints
@@ -69,7 +66,7 @@ def _tally(scores: Floats, top: Floats, tallies: Ints) -> None:
 
 @jitable
 def count_leaders(scores: Floats, leaders: Leaders) -> bool:
-    """`find_leaders`, but `arm` is right only where there is no tie. A NaN counts as tied. True if any is."""
+    """Fill `leaders` from scores[arm, column]. True if any column has a tie, as a NaN counts for one."""
     (n_arms, columns), (top, arms, ties), tied = scores.shape, leaders, 0
     if columns < NARROW:
         for column in range(columns):
@@ -89,15 +86,3 @@ def count_leaders(scores: Floats, leaders: Leaders) -> bool:
         )
         tied |= (ties[column] - 1) | (top[column] != top[column])
     return tied != 0
-
-
-@jitable
-def find_leaders(scores: Floats, leaders: Leaders) -> None:
-    """Fill `leaders` from scores[arm, column]."""
-    for column in range(scores.shape[1] if count_leaders(scores, leaders) else 0):
-        if leaders.ties[column] > 1:
-            first, any_nan = 0, False
-            for arm in range(len(scores) - 1, -1, -1):
-                first = arm if scores[arm, column] == leaders.score[column] else first
-                any_nan |= scores[arm, column] != scores[arm, column]
-            leaders.arm[column], leaders.score[column] = first, np.nan if any_nan else leaders.score[column]

@@ -1,7 +1,7 @@
 """Seeds, and arrays of random numbers for a batch of runs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ Words = NDArray[np.uint32]
 # One stream for each use, so that no two uses of one seed share a number.
 START, MOVE, WHETHER, REWARD, NEXT_EPISODE, RUN_SEED, TIE, CHOICE, ARM_KEY, USER_AGENT, USER_DRIFT = range(11)
 PREPARE, SCORE, AGE, OBSERVE, OBSERVE_EACH, BEGIN = range(11, 17)  # for the methods of a policy
+WALK_BEGIN, FIRST_VALUE, WALK_PREPARE, NEXT_VALUE = range(17, 21)  # and of a walk
 
 check_seed = Number(0, whole=True)
 
@@ -96,7 +97,6 @@ class Cells(NamedTuple):
 
     keys: Keys
     steps: Ints
-    empty: Callable[..., NDArray[Any]] = np.empty  # where the draws are put
 
     def words(self, stream: int, n: int) -> Words:
         words, rows = self._room(n)
@@ -109,7 +109,7 @@ class Cells(NamedTuple):
         return rows[:n].view(np.float32)
 
     def uniforms(self, stream: int, n: int) -> Floats:
-        words, uniforms = self._room(n)[0], self.empty((n, self.keys.size))
+        words, uniforms = self._room(n)[0], np.empty((n, self.keys.size))
         _UNIFORMS.call(self.keys, stream, self.steps, words, words.ravel(), uniforms.ravel())
         return uniforms
 
@@ -120,7 +120,7 @@ class Cells(NamedTuple):
 
     def _room(self, n: int) -> tuple[Words, Words]:
         """Room for at least n words a cell, as [4, slots, cells] and as [word, cell]."""
-        words = self.empty((4, math.ceil(n / 4), self.keys.size), np.uint32)
+        words = np.empty((4, math.ceil(n / 4), self.keys.size), np.uint32)
         return words, words.reshape(-1, self.keys.size)
 
 

@@ -1,7 +1,6 @@
 """What the single and the vector environment share."""
 
 import dataclasses
-import pkgutil
 import reprlib
 from typing import Any
 
@@ -9,12 +8,17 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
+from gym_bandits.envs.names import resolve
 from gym_bandits.problems.base import Problem
+from gym_bandits.problems.table import Tabulated
+
+NO_LIMIT = 2**62
+UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once `np_random` has been replaced
 
 
 def make_problem(problem: str | type[Problem], **keywords: Any) -> Problem:
     """Build a class, or the one that `problem` names, as in "gym_bandits.problems.drift:Drift"."""
-    kind = pkgutil.resolve_name(problem) if isinstance(problem, str) else problem
+    kind = resolve(problem)
     allowed = [field.name for field in dataclasses.fields(kind)]
     for name, value in keywords.items():
         if name not in allowed:
@@ -27,15 +31,13 @@ def make_problem(problem: str | type[Problem], **keywords: Any) -> Problem:
     return built
 
 
-def with_own_arrays(state: Any) -> Any:
-    """An unpickled state with its arrays copied. They may be read-only, which kernels do not check."""
-    if isinstance(state, np.ndarray):
-        return np.array(state, order="C")
-    if isinstance(state, dict):
-        return {name: with_own_arrays(value) for name, value in state.items()}
-    if isinstance(state, list | tuple):
-        return getattr(state, "_make", type(state))(map(with_own_arrays, state))
-    return state
+def last_step(problem: Problem) -> int:
+    """At which its episode ends by itself."""
+    return problem.horizon if isinstance(problem, Tabulated) else NO_LIMIT
+
+
+def draw_seeds(generator: np.random.Generator, count: int) -> list[int]:
+    return list(generator.integers(2**64, size=count, dtype=np.uint64).tolist())
 
 
 def observation_space() -> spaces.Space[Any]:

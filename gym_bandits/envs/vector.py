@@ -9,28 +9,33 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gym_bandits.compiler.jit import Kernel
 from gym_bandits.core.arrays import Bools, Floats, Ints, Keys
 from gym_bandits.core.checks import as_actions
 from gym_bandits.core.settings import Number
 from gym_bandits.core.streams import Seeds, keys_of, next_episode, reset_keys, seed_list
-from gym_bandits.envs.common import make_problem, observation_space, reset_needed, with_own_arrays
+from gym_bandits.envs.common import (
+    NO_LIMIT,
+    UNKNOWN_SEED,
+    draw_seeds,
+    last_step,
+    make_problem,
+    observation_space,
+    reset_needed,
+)
 from gym_bandits.envs.render import METADATA, NO_ACTION, check_render_mode, render
-from gym_bandits.envs.timeline import Block, Timeline, pull, values_at
 from gym_bandits.envs.window import MOST_RUNS, Window
+from gym_bandits.problems.bandits import Bandits
 from gym_bandits.problems.base import Problem
 
 Info = dict[str, Any]
-
-NO_LIMIT = 2**62
-_PULL = Kernel(pull)
 
 
 class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     """`num_envs` bandits that give what `SyncVectorEnv` over `BanditEnv` gives, bit for bit.
 
     Arguments: those of `BanditEnv`, `autoreset_mode`, and `max_episode_steps` (-1 for no limit, None for
-    the id's horizon).
+    the id's horizon). With `players=P`, each run takes P actions at a step, which all meet the same true values
+    and luck. Actions, rewards, `regret` and `is_optimal` are then shaped (runs, P).
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -42,6 +47,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        players: int | None = None,
         **keywords: Any,
     ) -> None:
         self._window = Window()  # first, as Gymnasium 1.1 closes even an environment that failed to build
@@ -52,7 +58,12 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = check_render_mode("render_mode", render_mode)
-        self.single_action_space = gym.spaces.Discrete(self.problem.n_arms)
+        players = Number(1, 10**4, whole=True, optional=True)("players", players)
+        self._shape = (self.num_envs, players) if players else (self.num_envs,)  # of the actions
+        arms = self.problem.n_arms
+        self.single_action_space = (
+            gym.spaces.MultiDiscrete([arms] * players) if players else gym.spaces.Discrete(arms)
+        )
         self.single_observation_space = observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -61,14 +72,16 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         self._all = np.ones(self.num_envs, np.bool_)
         self._started = False
         self._drawn_seeds: NDArray[np.object_] | None = None
-        self._timeline: Timeline
-        self._block: Block | None = None
-        self._step = 0  # of the block: the latest one taken
+        self._bandits = Bandits(self.problem, self.num_envs)
+        self._steps_left = 0  # until the next run ends
         self._ended: Bools | None = None  # the runs that wait for a reset, if there are any
         self._actions = np.full(self.num_envs, NO_ACTION)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(with_own_arrays(state))
+        """Takes arrays of its own: those that come back from a file may be read-only."""
+        vars(self).update(
+            {name: np.array(it) if isinstance(it, np.ndarray) else it for name, it in state.items()}
+        )
 
     @property
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
@@ -79,26 +92,29 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     def _seeds(self) -> NDArray[np.object_]:
         """Python ints, as a seed may be of any size. Drawn late, so that unseeded copies differ."""
         if self._drawn_seeds is None:
-            seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
-            self._drawn_seeds = seeds.astype(object)
+            self._drawn_seeds = np.array(draw_seeds(np.random.default_rng(), self.num_envs), object)
         return self._drawn_seeds
 
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
         runs = self._check_mask((options or {}).get("reset_mask", self._all))
         seeds = np.fromiter(seed_list(seed, self.num_envs), object)
+        if not (self._started or runs.all()):
+            raise gym.error.ResetNeeded(f"the first reset must reset every run, got reset_mask={runs}")
         given = np.array([each is not None for each in seeds])
-        if self._started:
-            keys = reset_keys(seeds.tolist(), self._timeline.keys)
+        if self._np_random_seed == UNKNOWN_SEED:  # the user has replaced `np_random`
+            keys = keys_of(
+                np.where(given, seeds, np.array(draw_seeds(self.np_random, self.num_envs), object)).tolist()
+            )
+        elif self._started:
+            keys = reset_keys(seeds.tolist(), self._bandits.batch.keys)
         else:
             keys = keys_of(np.where(given, seeds, self._seeds).tolist())
-        if not self._started:
-            if not runs.all():
-                raise gym.error.ResetNeeded(f"the first reset must reset every run, got reset_mask={runs}")
-            self._timeline, self._started = Timeline(self.problem, keys), True
-            self._limit = self._limit or (self.spec and self.spec.max_episode_steps) or NO_LIMIT
+        limit = self._limit or (self.spec and self.spec.max_episode_steps) or NO_LIMIT
+        self._limit = min(limit, last_step(self.problem))
         if isinstance(seed, int):
             super().reset(seed=seed)
         info = self._restart(runs, keys[runs], {})
+        self._started, self._np_random_seed = True, None
         given &= runs
         self._seeds[given] = [int(each) for each in seeds[given]]
         if self.render_mode == "human":
@@ -106,7 +122,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         return self._observations.copy(), info
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
-        actions = as_actions(actions, self._all.shape, self.problem.n_arms)
+        actions = as_actions(actions, self._shape, self.problem.n_arms)
         if not self._started:
             raise reset_needed("step")
         if self._ended is not None:
@@ -122,8 +138,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...]:
         if not self._started:
             raise reset_needed("render")
-        self._drop_block()
-        runs = zip(self._timeline.values.T, self._actions.tolist(), strict=True)
+        runs = zip(self._bandits.batch.values.T, self._actions.tolist(), strict=True)
         frames = (render(self.render_mode, *run, self.problem.bernoulli) for run in runs)
         if self.render_mode != "human":
             return tuple(frames)
@@ -135,27 +150,24 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
 
     def _pull(self, actions: Ints) -> tuple[Floats, Bools, Info]:
         """Take one step in every run."""
-        block, timeline, n = self._block, self._timeline, self.num_envs
-        if block is None or self._step + 1 == len(block.noise):
-            # A block never crosses the end of an episode, so only its last step can truncate.
-            left = self._limit - int(timeline.steps.max())
-            self._block = None  # its memory goes to the next one, even if that fails
-            block = timeline.look_ahead(min(left, timeline.block_steps))
-            self._block, self._step, self._steps_left = block, -1, left
-        self._step += 1
-        rewards, regrets, optimal = np.empty(n), np.empty(n), np.empty(n, np.bool_)
-        _PULL.call(block, self._step, actions, rewards, regrets, optimal)
+        batch, everyone, n = self._bandits.batch, self._all, self.num_envs
+        if len(self._shape) == 1:
+            rewards, regrets, optimal = self._bandits.step(actions[None])
+            rewards, regrets, optimal = rewards[0], regrets[0], optimal[0]
+        else:
+            outcomes = self._bandits.step(actions.reshape(-1, n))
+            rewards, regrets, optimal = (each.T for each in outcomes)
         if self.render_mode:
-            self._actions[:] = actions
+            self._actions[:] = actions[:n]
         truncated = np.zeros(n, np.bool_)
-        if self._step + 1 == self._steps_left:
-            truncated = timeline.steps == self._limit
+        self._steps_left -= 1
+        if not self._steps_left:
+            truncated = batch.steps == self._limit
             self._ended = truncated.copy()
-        (values, best_arm), everyone = values_at(block, self._step), self._all
         info = {
-            "true_values": values,
+            "true_values": batch.values.copy().T,
             "_true_values": everyone.copy(),
-            "optimal_action": best_arm,
+            "optimal_action": batch.best_arm.copy(),
             "_optimal_action": everyone.copy(),
             "is_optimal": optimal,
             "_is_optimal": everyone.copy(),
@@ -168,8 +180,8 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         """Next-step autoreset: the runs that ended start again and pay nothing, while the others step."""
         if self.autoreset_mode is AutoresetMode.DISABLED:
             raise gym.error.ResetNeeded(f"runs {np.flatnonzero(ended)} have ended: reset them before step()")
-        keys = next_episode(self._timeline.keys[ended])
-        rewards, truncated, info = np.zeros(self.num_envs), ~self._all, self._restart(ended, keys, {})
+        keys = next_episode(self._bandits.batch.keys[ended])
+        rewards, truncated, info = np.zeros(self._shape), ~self._all, self._restart(ended, keys, {})
         if not ended.all():
             # All runs step together, and the new episodes are then put back to their start.
             rewards, truncated, info = self._pull(actions)
@@ -184,24 +196,26 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             final_obs[run] = self._observations[run].copy()
         final = {"final_obs": final_obs, "final_info": _only(ended, info)}
         final |= {f"_{key}": ended.copy() for key in final}
-        return final | self._restart(ended, next_episode(self._timeline.keys[ended]), _only(~ended, info))
+        return final | self._restart(
+            ended, next_episode(self._bandits.batch.keys[ended]), _only(~ended, info)
+        )
 
     def _restart(self, runs: Bools, keys: Keys, info: Info) -> Info:
         """Start new episodes in some runs, and add their starts to `info`."""
-        self._drop_block()
         everyone = keys.size == self.num_envs
         chosen = slice(None) if everyone else runs  # a slice is quicker than a mask
-        self._timeline.restart(chosen, keys)
+        self._bandits.restart(chosen, keys)
+        batch = self._bandits.batch
+        self._steps_left = self._limit - int(batch.steps.max())
         self._seeds[chosen], self._actions[chosen] = keys, NO_ACTION
         if self._ended is not None:
             waiting = self._ended & ~runs
             self._ended = waiting if waiting.any() else None
-        values = self._timeline.values.T
         starts = {
-            "true_values": values.copy(order="K"),
-            "optimal_action": values.argmax(axis=1),
-            "is_optimal": ~self._all,
-            "regret": np.zeros(self.num_envs),
+            "true_values": batch.values.copy().T,
+            "optimal_action": batch.best_arm.copy(),
+            "is_optimal": np.zeros(self._shape, np.bool_),
+            "regret": np.zeros(self._shape),
         }
         if everyone:
             for key, start in starts.items():
@@ -211,11 +225,6 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             info = {key: np.zeros_like(start), f"_{key}": ~self._all} | info
             info[key][runs], info[f"_{key}"][runs] = start[runs], True
         return info
-
-    def _drop_block(self) -> None:
-        if self._block is not None:
-            self._timeline.rewind(self._block, self._step)
-            self._block = None
 
     def _check_mask(self, mask: Any) -> Bools:
         runs = np.asarray(mask)

@@ -7,6 +7,7 @@ import numpy as np
 from gym_bandits.compiler.jit import compiled_form_of
 from gym_bandits.compiler.members import Field, Members
 from gym_bandits.compiler.primitives import call_python, moved_to, pointer_to
+from gym_bandits.core.arrays import Bools
 from gym_bandits.core.settings import OneOf
 from gym_bandits.methods.memory import Length, Memory
 
@@ -142,8 +143,9 @@ class Histories(Memory):
         cells, order = (n_arms * n_runs, "F") if self.per_arm else (n_runs, "C")
         return Rings(cells, self.dtype, self.length(owner, self.maxlen) or UNBOUNDED, order, n_runs)
 
-    def refill(self, rings: Rings, owner: Any) -> None:
-        rings.first[:] = rings.length[:] = 0
+    def refill(self, rings: Rings, owner: Any, runs: Bools | slice = slice(None)) -> None:
+        for cells in rings.first, rings.length:
+            cells.reshape(-1, rings.n_runs)[:, runs] = 0
 
     def member(self, rings: Rings) -> Members:
         fields = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from gym_bandits.compiler.members import Field
-from gym_bandits.core.arrays import aligned
+from gym_bandits.core.arrays import Bools, aligned
 from gym_bandits.core.checks import ANY_REWARD
 from gym_bandits.core.settings import Number, OneOf, Settings
 from gym_bandits.methods.names import declared_names, refuse_reserved, refuse_unknown_attribute
@@ -59,8 +59,8 @@ class Memory:
         """What a batch holds before its first step."""
 
     @abstractmethod
-    def refill(self, held: Any, owner: Any) -> None:
-        """Put that back as it was before the first step."""
+    def refill(self, held: Any, owner: Any, runs: Bools | slice = slice(None)) -> None:
+        """Put that back as it was before the first step, in some runs."""
 
     @abstractmethod
     def member(self, held: Any) -> Any:
@@ -107,7 +107,7 @@ class Numbers(Memory):
         self.refill(held, owner)
         return held
 
-    def refill(self, held: Any, owner: Any) -> None:
+    def refill(self, held: Any, owner: Any, runs: Bools | slice = slice(None)) -> None:
         start = getattr(owner, self.start) if isinstance(self.start, str) else self.start
         start, view = np.asarray(start(owner) if callable(start) else start), self._by_run(held)
         shape, kind = view.shape[1:], start.dtype.kind
@@ -116,7 +116,7 @@ class Numbers(Memory):
             raise ValueError(
                 f"{self.name} holds {self.dtype} in shape {shape}, and cannot start at {start.tolist()!r}"
             )
-        view[:] = start
+        view[runs] = start
 
     def member(self, held: Any) -> Field:
         return Field(self.kind, held)

@@ -1,17 +1,18 @@
 """What every kind of bandit has: arms, starting values and rewards."""
 
 import reprlib
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NoReturn
 
 import numpy as np
 
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.fields import annotations_of
-from gym_bandits.core.settings import Number, OneOf, Settings
-from gym_bandits.core.streams import Cells
-from gym_bandits.problems.rewards import BernoulliRewards, GaussianRewards
+from gym_bandits.core.settings import LARGEST, Number, OneOf, Settings
+from gym_bandits.methods.memory import Memory
+from gym_bandits.problems.rewards import BERNOULLI, GAUSSIAN, OWN, Rewards
 
 MAX_ARMS = 100_000
+FARTHEST = 1e120  # that an arm may move: the largest settings never get there, and its square is finite
 
 
 def as_values(name: str, given: Any, ndim: int) -> Floats:
@@ -39,40 +40,15 @@ def _check_reward_std(name: str, given: Any) -> float | Floats | None:
     return stds
 
 
-def distinct_runs(steps: Ints) -> Ints:
-    """steps[step, run], or only the first run's if all runs are at the same step."""
-    return steps[:, :1] if steps[0].min() == steps[0].max() else steps
-
-
-class WithBest(NamedTuple):
-    """From a `move` that finds the best values on its way."""
-
-    values: Floats  # [arm, step, run]
-    best_value: Floats  # [step, run]
-
-
-class Motion(Protocol):
-    """What starts and moves the true values of one batch. See `Problem` for the methods."""
-
-    def start(self, cells: Cells) -> Floats: ...
-
-    def moves_at(self, steps: Ints) -> Bools | None: ...
-
-    def move(self, values: Floats, cells: Cells) -> Floats | WithBest: ...
-
-
-class CutShort(Exception):
-    """From a `move` that made only the first `steps` steps, because of `error`, and changed no value."""
-
-    def __init__(self, steps: int, error: Exception) -> None:
-        self.steps, self.error = steps, error
+def _pays_for_itself(kind: type) -> bool:
+    return callable(pay := getattr(kind, "pay", None)) and pay is not Problem.pay
 
 
 class Problem(Settings):
     """A kind of bandit. Its fields are the keywords of its environment.
 
-    True values never depend on the actions, so a problem makes them a block of steps at a time.
-    `class Mine(Problem, reward="gaussian")` settles the kind of reward, which is otherwise a keyword.
+    The methods that a subclass defines are compiled. `class Mine(Problem, reward="gaussian")` settles the kind of
+    reward, which is otherwise a keyword. A subclass whose arms move only at some steps defines `_moves()`.
     """
 
     n_arms: Annotated[int, Number(1, MAX_ARMS, whole=True, optional=True)] = None  # type: ignore[assignment]
@@ -82,12 +58,21 @@ class Problem(Settings):
     reward: Annotated[str, OneOf("bernoulli", "gaussian")] = "gaussian"
 
     default_arms: ClassVar[int] = 10
-    looks_ahead: ClassVar[bool] = True  # whether steps may be made before an agent reaches them
+    compiled: ClassVar[bool] = True
+    """With False the methods run as plain Python, which is slow but may call any library."""
+
+    _noise_is_normal: ClassVar[bool] = True  # or else uniform
+    _is_a_base = True
     _keyword_only = True
+    if TYPE_CHECKING:
+        t: ClassVar[int]
+        random: ClassVar[Any]
 
     def __init_subclass__(cls, reward: str | None = None, **keywords: Any) -> None:
-        if reward is not None:
-            cls.reward = cls._checks["reward"]("reward", reward)
+        if reward is not None and _pays_for_itself(cls):
+            raise TypeError(f"{cls.__name__} has its own pay, so reward={reward!r} does not apply")
+        if reward is not None or _pays_for_itself(cls):
+            cls.reward = cls._checks["reward"]("reward", reward or cls.reward)
             settled = ["reward"] if reward == "gaussian" else ["reward", "reward_std"]
             cls.__annotations__ = annotations_of(cls) | dict.fromkeys(settled, ClassVar)
         super().__init_subclass__(**keywords)
@@ -95,7 +80,7 @@ class Problem(Settings):
     def __post_init__(self) -> None:
         if self.bernoulli and self.reward_std is not None:
             raise ValueError(f'reward_std={self.reward_std} does not apply unless reward="gaussian"')
-        if not self.bernoulli and self.reward_std is None:
+        if self.rewards is GAUSSIAN and self.reward_std is None:
             default = getattr(type(self), "reward_std", None)
             self.reward_std = 1.0 if default is None else default
         if self.means is not None:
@@ -107,41 +92,42 @@ class Problem(Settings):
     @property
     def bernoulli(self) -> bool:
         """Whether rewards are 0 or 1."""
-        return self.reward == "bernoulli"
+        return self.rewards is BERNOULLI
 
     @property
-    def rewards(self) -> BernoulliRewards | GaussianRewards:
-        return BernoulliRewards() if self.bernoulli else GaussianRewards(self.reward_std)
+    def rewards(self) -> Rewards:
+        return OWN if _pays_for_itself(type(self)) else BERNOULLI if self.reward == "bernoulli" else GAUSSIAN
 
-    @property
-    def horizon(self) -> int | None:
-        """The steps that it takes to play the problem out, if its keywords decide that."""
-        return None
+    # For one run, in the order that they are called
 
-    def motion(self, before: Motion | None) -> Motion:
-        """The motion for the episodes that a batch starts next. `before` is the one that it has had."""
-        return self
+    def begin(self) -> None:
+        """Called at each reset, once the memory has its start values."""
 
-    def start(self, cells: Cells) -> Floats:
-        """Starting values[arm, run] when `means` is not given; or one column for all runs."""
-        if self.bernoulli:
-            return (np.arange(1, self.n_arms + 1) / (self.n_arms + 1))[:, None]
-        return np.zeros((self.n_arms, 1))
+    def first_value(self, arm: int, noise: float) -> float:
+        """An arm's value at a reset, unless `means` is given. `noise` is drawn from N(0, 1)."""
+        return (arm + 1) / (self.n_arms + 1) if self.reward == "bernoulli" else 0.0 * arm
 
-    def moves_at(self, steps: Ints) -> Bools | None:
-        """For steps[step, run], whether each step may move a value in any run; or None for no telling.
+    def prepare(self) -> None:
+        """Called before the arms move, for what they share."""
 
-        Once it has told, `move` must give values for each of those steps, even if they stand still.
-        """
-        return None
+    def next_value(self, value: float, arm: int, t: int, noise: float) -> float:
+        """An arm's value at step `t`, from 1, given the one before. `noise` is drawn from N(0, 1)."""
+        return value
 
-    def move(self, values: Floats, cells: Cells) -> Floats:
-        """The values[arm, step, run] that follow values[arm, run], with one step if they stand still.
+    def pay(self, value: float, arm: int) -> float:
+        """A reward whose mean is `value`. Without this method, the keyword `reward` decides."""
+        raise NotImplementedError
 
-        There is a cell for each step and run, steps outermost, except for steps that `moves_at` rules out.
-        `values` is left at the last step.
-        """
-        return values[:, None]
+    def _fixed_start(self) -> Floats:
+        """The starting values, unless a subclass has its own `first_value`."""
+        arms: Any = np.arange(self.n_arms)
+        return np.asarray(Problem.first_value(self, arms, 0.0)) if self.means is None else self.means
+
+    def _value_limits(self, size: float = FARTHEST) -> tuple[float, float]:
+        return (0.0, 1.0) if self.reward == "bernoulli" else (-size, size)
+
+    def _show(self, memory: Memory, whole_batch: bool = False) -> NoReturn:
+        raise AttributeError(f"{memory.name} is memory, which only the methods of a run can reach")
 
     def _adopt(self, name: str, values: Floats) -> None:
         """Check a user's values[..., arm], and take the number of arms from them."""
@@ -151,7 +137,7 @@ class Problem(Settings):
         self._check_range(name, values)
 
     def _check_range(self, name: str, values: Floats) -> None:
-        low, high = self.rewards.value_range
+        low, high = self._value_limits(LARGEST)
         inside = (low <= values) & (values <= high)
         if not inside.all():
-            raise ValueError(f"{name} must hold numbers in [{low}, {high}], got {values[~inside][0]}")
+            raise ValueError(f"{name} must hold numbers in [{low:g}, {high:g}], got {values[~inside][0]}")

@@ -1,58 +1,115 @@
-"""How a true value becomes a reward. Each step takes one random number, whichever arm is pulled."""
+"""How a true value becomes a reward. A step's luck is the same whichever arm is pulled. `self` is the batch."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gym_bandits.compiler.jit import Kernel, jitable
-from gym_bandits.core.arrays import Floats
-from gym_bandits.core.settings import LARGEST
-from gym_bandits.core.streams import REWARD, Cells
-
-
-def _scale(draws: NDArray[np.float32], std: float, noise: Floats) -> None:
-    for index in range(draws.size):
-        noise[index] = np.float64(draws[index]) * std
-
-
-_SCALE = Kernel(_scale)  # NumPy's multiply is slow when it has to convert
-
-
-class BernoulliRewards:
-    """1 with the value as its probability, and else 0."""
-
-    value_range = 0, 1
-
-    def noise(self, cells: Cells) -> Floats:
-        return cells.uniforms(REWARD, 1).ravel()
-
-    def arm_scales(self) -> Floats:
-        return np.empty(0)
-
-
-class GaussianRewards(NamedTuple):
-    """N(value, std²), with one `std` for all arms or one for each."""
-
-    std: float | Floats
-
-    @property
-    def value_range(self) -> tuple[float, float]:
-        return -LARGEST, LARGEST
-
-    def noise(self, cells: Cells) -> Floats:
-        draws = cells.normals(REWARD, 1).ravel()
-        noise = cells.empty(draws.shape)
-        _SCALE.call(draws, self.std if isinstance(self.std, float) else 1.0, noise)
-        return noise
-
-    def arm_scales(self) -> Floats:
-        """What each arm multiplies the noise by; empty if the noise is right as it is."""
-        return np.empty(0) if isinstance(self.std, float) else np.array(self.std)
+from gym_bandits.compiler.jit import inlined, jitable
+from gym_bandits.compiler.primitives import assume, for_each, pointer_to
+from gym_bandits.core.checks import ANY_REWARD
+from gym_bandits.core.philox import normal_pair, philox, uniform
+from gym_bandits.core.streams import REWARD
+from gym_bandits.problems.loops import as_value, seen_by
+from gym_bandits.problems.step import ACTIONS, OPTIMAL, REGRETS, REWARDS, BadReward
 
 
 @jitable
-def payout(value: float, best_value: float, noise: float, bernoulli: bool) -> tuple[float, float, bool]:
-    """The reward of pulling an arm, its regret, and whether it was optimal."""
-    reward = (1.0 if noise < value else 0.0) if bernoulli else value + noise
-    return reward, best_value - value, value == best_value
+def _next_words(run: int, self: Any) -> Any:
+    """Moves the run on to its next step."""
+    self._batch_steps[run] += 1
+    return philox(self._batch_keys[run], REWARD, self._batch_steps[run], 0)
+
+
+@jitable
+def _draw_uniform(run: int, self: Any) -> None:
+    self._batch_luck[run] = uniform(_next_words(run, self)[0])
+
+
+@inlined
+def _advance_to_uniform(self: Any) -> None:
+    for_each(self._n_runs, _draw_uniform, (self,))
+
+
+@jitable
+def _draw_words(run: int, self: Any) -> None:
+    self._batch_words[run], self._batch_words[self._n_runs + run], _, _ = _next_words(run, self)
+
+
+@jitable
+def _make_normal(run: int, self: Any) -> None:
+    self._batch_luck[run] = normal_pair(self._batch_words[run], self._batch_words[self._n_runs + run])[0]
+
+
+@inlined
+def _advance_to_normal(self: Any) -> None:
+    for_each(self._n_runs, _draw_words, (self,))
+    for_each(self._n_runs, _make_normal, (self,))
+
+
+@jitable
+def _pull(self: Any) -> tuple[Any, Any]:
+    """Fills in the regrets. Returns the actions, and the rewards, which still hold the values pulled."""
+    control, runs = self._batch_control, self._n_runs
+    actions, rewards = pointer_to(control[ACTIONS], 0), pointer_to(control[REWARDS], 0.0)
+    regrets, optimal = pointer_to(control[REGRETS], 0.0), pointer_to(control[OPTIMAL], False)
+    for run in range(runs):  # gathered apart, so that the other loops vectorise
+        rewards[run] = self._batch_values[actions[run] * runs + run]
+    for_each(runs, _regret, (self, rewards, regrets, optimal))
+    return actions, rewards
+
+
+@jitable
+def _regret(run: int, self: Any, values: Any, regrets: Any, optimal: Any) -> None:
+    value, best = values[run], self._batch_best_value[run]
+    regrets[run], optimal[run] = best - value, value == best
+
+
+@jitable
+def _bernoulli(run: int, self: Any, rewards: Any) -> None:
+    rewards[run] = 1.0 if self._batch_luck[run] < rewards[run] else 0.0
+
+
+@inlined
+def _pay_bernoulli(self: Any) -> None:
+    for_each(self._n_runs, _bernoulli, (self, _pull(self)[1]))
+
+
+@jitable
+def _gaussian(run: int, self: Any, actions: Any, rewards: Any) -> None:
+    std = self._batch_stds[actions[run]] if self._batch_stds_differ else self._batch_std
+    rewards[run] += self._batch_luck[run] * std
+
+
+@inlined
+def _pay_gaussian(self: Any) -> None:
+    actions, rewards = _pull(self)
+    for_each(self._n_runs, _gaussian, (self, actions, rewards))
+
+
+@jitable
+def _own(run: int, self: Any, actions: Any, rewards: Any) -> None:
+    arm = int(actions[run])
+    assume((arm >= 0) & (arm < self.n_arms))
+    rewards[run] = reward = as_value(seen_by(self, run, REWARD).pay(rewards[run], arm))
+    if not np.abs(reward) <= ANY_REWARD[1]:
+        raise BadReward
+
+
+@inlined
+def _pay_own(self: Any) -> None:
+    actions, rewards = _pull(self)
+    for_each(self._n_runs, _own, (self, actions, rewards))
+
+
+class Rewards(NamedTuple):
+    """A kind of reward: its two stages, and the range that it is sure to lie in."""
+
+    advance: Callable[[Any], None]
+    pay: Callable[[Any], None]
+    range: tuple[float, float]
+
+
+BERNOULLI = Rewards(_advance_to_uniform, _pay_bernoulli, (0.0, 1.0))
+GAUSSIAN = Rewards(_advance_to_normal, _pay_gaussian, ANY_REWARD)
+OWN = Rewards(_advance_to_uniform, _pay_own, ANY_REWARD)  # from a walk's `pay`, which draws for itself

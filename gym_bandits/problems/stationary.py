@@ -1,10 +1,7 @@
 """The ten-armed testbed (Sutton and Barto, section 2.3)."""
 
-import numpy as np
 
-from gym_bandits.core.arrays import Floats
 from gym_bandits.core.settings import Real
-from gym_bandits.core.streams import START, Cells
 from gym_bandits.problems.base import Problem
 
 
@@ -18,5 +15,5 @@ class Stationary(Problem, reward="gaussian"):
         if self.value_mean and self.means is not None:
             raise ValueError(f"value_mean={self.value_mean} does not apply when means gives the values")
 
-    def start(self, cells: Cells) -> Floats:
-        return self.value_mean + cells.normals(START, self.n_arms).astype(np.float64)
+    def first_value(self, arm: int, noise: float) -> float:
+        return self.value_mean + noise

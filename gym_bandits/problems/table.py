@@ -6,14 +6,15 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.compiler.members import Field
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.settings import Number
-from gym_bandits.core.streams import Cells
-from gym_bandits.problems.base import Problem, as_values, distinct_runs
+from gym_bandits.methods.memory import variable
+from gym_bandits.problems.base import Problem, as_values
 
 # Two piecewise-stationary benchmarks from Lilian Besson's thesis (github.com/Naereen/phd-thesis).
 P1 = {
@@ -50,11 +51,15 @@ class Tabulated(Problem):
 
     `columns` chooses the arms of a file or a DataFrame, by name or by position from 0, and `arm_names` holds
     their names, or None. `table` becomes a copy of the values: an array of floats, or a dict of lists.
+    An episode ends after `horizon` steps, which by default is the table's length.
     """
 
     reward: str = "bernoulli"
     table: Any = None
     columns: Any = None
+    horizon: Annotated[int, Number(1, 2e18, whole=True, optional=True)] = None  # type: ignore[assignment]
+
+    _row = variable(0, int)  # the one that holds now
 
     def __post_init__(self) -> None:
         if self.means is not None:
@@ -68,23 +73,25 @@ class Tabulated(Problem):
                 raise ValueError(
                     f"table must start at step 1 and name each step once, got steps {list(table)}"
                 )
-            self._first_steps = np.array(sorted(rows))
+            first_steps = np.array(sorted(rows))
             values = as_values("table", [rows[step] for step in sorted(rows)], ndim=2)
             if self.table is not None:
                 self.table = dict(zip(sorted(rows), values.tolist(), strict=True))
         else:
             values = self.table = as_values("table", table, ndim=2)
-            self._first_steps = np.arange(1, len(values) + 1)
+            first_steps = np.arange(1, len(values) + 1)
         self._adopt("table", values)
-        self._columns = values.T.copy()
+        # By their addresses, so that a table of another size needs no new code. No step is 0.
+        self._rows = Field("pointer", np.ascontiguousarray(values))
+        self._first_steps = Field("pointer", np.append(first_steps, 0))
+        self.horizon = self.horizon or self._length()
         super().__post_init__()
 
-    @property
-    def horizon(self) -> int:
+    def _length(self) -> int:
         """A step for each row of an array. A dict's last row holds at least as long as the one before."""
         if isinstance(self.table, np.ndarray):
             return len(self.table)
-        before, last = [1, *self._first_steps.tolist()][-2:]
+        before, last = [1, *self._first_steps.array[:-1].tolist()][-2:]
         return max(FEWEST_STEPS, int(last + (last - before) - 1))
 
     def with_values(self, env_kwargs: Mapping[str, Any]) -> dict[str, Any]:
@@ -94,22 +101,16 @@ class Tabulated(Problem):
         chosen = {"columns": None} if "columns" in env_kwargs or "table" not in env_kwargs else {}
         return {**env_kwargs, **chosen, "table": NamedValues(self.table, self.arm_names)}
 
-    def start(self, cells: Cells) -> Floats:
-        return self._columns[:, :1]
+    def first_value(self, arm: int, noise: float) -> float:
+        return self._rows[arm]  # type: ignore[return-value]
 
-    def moves_at(self, steps: Ints) -> Bools:
-        steps = distinct_runs(steps)
-        return np.asarray((self._first_steps[self._row_at(steps)] == steps).any(axis=1))
+    def _moves(self) -> bool:
+        moves: bool = self.t == self._first_steps[self._row + 1]
+        self._row += moves
+        return moves
 
-    def move(self, values: Floats, cells: Cells) -> Floats:
-        rows = self._row_at(distinct_runs(cells.steps.reshape(-1, values.shape[1])))
-        block = cells.empty((self.n_arms, len(rows), values.shape[1]))
-        block[:] = self._columns[:, rows]
-        values[:] = block[:, -1]
-        return block
-
-    def _row_at(self, steps: Ints) -> Ints:
-        return np.searchsorted(self._first_steps, steps, side="right") - 1
+    def next_value(self, value: float, arm: int, t: int, noise: float) -> float:
+        return self._rows[self._row * self.n_arms + arm]  # type: ignore[no-any-return]
 
 
 def _read(table: Any, columns: Any) -> Any:

@@ -3,10 +3,10 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from gym_bandits.envs.shared import SharedBanditEnv
 
 from bandit_agents import UCB, EpsilonGreedy, Greedy
 from bandit_experiments import run
-from gym_bandits.envs.shared import SharedBanditEnv
 
 DRIFT = "Bandit10-Drift-v0"
 

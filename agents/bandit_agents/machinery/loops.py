@@ -49,13 +49,8 @@ def score_run(run: int, self: Any, arm: int) -> None:
 
 
 @jitable
-def _arm_of(cell: int, self: Any) -> Any:
-    return cell if self._n_runs == 1 else self._batch_arm_of[cell]
-
-
-@jitable
 def _score_cell(cell: int, self: Any) -> None:
-    arm = _arm_of(cell, self)
+    arm = self._batch_arm_of[cell]
     self._batch_flat_scores[cell] = _score_of(cell - arm * self._n_runs, self, arm, UNLIMITED)
 
 
@@ -83,7 +78,7 @@ def _try_score(run: int, self: Any, arm: int, tries: int) -> None:
 def _try_listed(index: int, self: Any, tries: int, count: int) -> None:
     """Past the end of the list it scores the last cell again, which keeps the widest vectors full."""
     cell = self._batch_cells[min(index, count - 1)]
-    arm = _arm_of(cell, self)
+    arm = self._batch_arm_of[cell]
     _try_score(cell - arm * self._n_runs, self, arm, tries)
 
 

@@ -14,6 +14,7 @@ RATED, CHOSEN, BEGIN = len(RATING), len(CHOOSING), STAGES.index("begin")
 # After them come two counts from 1, which move together in the usual loop.
 T = len(STAGES)  # with each update
 DRAW = T + 1  # with each choice, so that acting twice draws twice
+CONTROL_SIZE = DRAW + 1
 
 
 class BadScore(Exception):

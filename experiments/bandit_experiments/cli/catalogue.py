@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import pkgutil
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ import gymnasium as gym
 
 import bandit_agents
 from bandit_experiments.study.description import Kind
+from gym_bandits.envs.names import resolve
 from gym_bandits.registry import BUILT_IN, ENTRY_POINT
 
 REQUIRED = inspect.Parameter.empty
@@ -73,7 +73,7 @@ def problem_kind(env_id: str) -> Any:
     """The class whose fields are an id's keywords, or None for an environment of the user's own."""
     spec = gym.spec(env_id)
     problem = spec.kwargs["problem"] if spec.entry_point == ENTRY_POINT else None
-    return pkgutil.resolve_name(problem) if isinstance(problem, str) else problem
+    return resolve(problem)
 
 
 def problem_of(env_id: str, keywords: Mapping[str, Any]) -> Any:

@@ -1,15 +1,13 @@
-"""From each step's outcomes to a tally of every metric."""
+"""From each step's outcomes to a tally of every metric, for all the agents that play one batch."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, checkpoints
 from bandit_experiments.measures.tally import Tally, shapes
 from gym_bandits.compiler.jit import Kernel, any_order, jitable
-from gym_bandits.compiler.primitives import assume
-from gym_bandits.core.arrays import Arena, Bools, Floats, Ints, aligned
+from gym_bandits.core.arrays import Bools, Floats, Ints, aligned
 
 # Compiled code knows a metric by its row.
 STEP_REWARD, STEP_OPTIMAL = map(EVERY_STEP.index, ("step_reward", "step_optimal"))
@@ -19,37 +17,36 @@ OPTIMAL_RATE, WINDOW_REWARD_RATE = map(CUMULATIVE.index, ("optimal_rate", "windo
 FIRST_CUMULATIVE = len(EVERY_STEP)  # among the rows of `finals`
 MEAN, SQUARES = 0, 1  # the moments
 
+REWARD_SUM, REWARD_SET_ASIDE, REGRET_SUM, OPTIMAL_SUM, SUMS = range(5)  # each run's totals so far
+DONE, NEXT_CHECKPOINT, NEXT_WINDOW = range(3)  # of the progress
+
 LARGE_TOTAL = 2.0**32  # a reward that is added to less is rounded by under a millionth
 
 
 class Outcomes(NamedTuple):
-    """A block of steps, each as [step, run]."""
+    """A block of steps, each as [step, agent, run]."""
 
     rewards: Floats
     regrets: Floats
     optimal: Bools
 
 
-def next_outcomes(arena: Arena, steps: int, runs: int) -> Outcomes:
-    """Room for a block, in place of the one before."""
-    arena.recycle()
-    return Outcomes(*(arena.empty((steps, runs), dtype) for dtype in (np.float64, np.float64, np.bool_)))
+class Records(NamedTuple):
+    """The first three are the arrays of a `Tally`, with the agent first. For regret alone they are empty."""
 
-
-class Totals(NamedTuple):
-    """Each run's sums so far."""
-
-    reward: Floats
-    reward_set_aside: Floats  # the rest of the total reward
-    regret: Floats
-    optimal: Floats
-    best_value: Floats
-    window_starts: Floats  # [checkpoint, run] in a ring: `reward` as its window opened
-    next_checkpoints: Ints  # the next to be reached, and the next whose window starts
+    finals: Floats
+    every_step: Floats
+    cumulative: Floats
+    totals: Floats  # [agent, sum, run]
+    best_value: Floats  # [run]: the total so far, if rewards are Bernoulli
+    window_starts: Floats  # [agent, checkpoint, run] in a ring: the sum of rewards as its window opened
+    checkpoints: Ints
+    progress: Ints
+    window: int
 
 
 @any_order
-def moments(values: NDArray[Any]) -> tuple[float, float]:
+def moments(values: Floats) -> tuple[float, float]:
     """The mean and the sum of squared deviations, taken about the first value so that no digits cancel."""
     total, squares = 0.0, 0.0
     for run in range(values.size):
@@ -60,129 +57,116 @@ def moments(values: NDArray[Any]) -> tuple[float, float]:
 
 
 @jitable
-def _measure(totals: Totals, step: int, window: int, window_start: Floats, metrics: Floats) -> None:
-    """Fill metrics[metric, run] with the cumulative metrics at `step`."""
-    for run in range(totals.reward.size):
-        metrics[TOTAL_REWARD, run] = total = totals.reward_set_aside[run] + totals.reward[run]
-        metrics[REWARD_RATE, run] = total / step
-    for run in range(totals.reward.size):
-        metrics[REGRET, run] = totals.regret[run]
-    for run in range(totals.reward.size):
-        # While every arm is worth 0 there is nothing to lose.
-        best = totals.best_value[run]
-        metrics[REGRET_RATE, run] = totals.regret[run] / best if best else 0.0
-    for run in range(totals.reward.size):
-        metrics[OPTIMAL_RATE, run] = totals.optimal[run] / step
-    for run in range(totals.reward.size):
-        before = window_start[run] if step > window else -totals.reward_set_aside[run]
-        metrics[WINDOW_REWARD_RATE, run] = (totals.reward[run] - before) / min(step, window)
+def record_pulls(records: Records, agent: int, rewards: Floats, regrets: Floats, optimal: Bools) -> None:
+    """Take one agent's outcomes at the step in progress."""
+    totals, runs, hits = records.totals[agent], rewards.size, 0
+    for run in range(runs):
+        totals[REGRET_SUM, run] += regrets[run]
+    if not records.every_step.size:
+        return
+    for run in range(runs):
+        totals[REWARD_SUM, run] += rewards[run]
+    for run in range(runs):
+        totals[OPTIMAL_SUM, run] += optimal[run]
+        hits += optimal[run]
+    now = records.every_step[agent, :, :, records.progress[DONE]]
+    now[MEAN, STEP_REWARD], now[SQUARES, STEP_REWARD] = moments(rewards)
+    now[MEAN, STEP_OPTIMAL], now[SQUARES, STEP_OPTIMAL] = hits / runs, hits * (runs - hits) / runs
+    if records.progress[DONE] + 1 == records.checkpoints[-1]:
+        for run in range(runs):
+            records.finals[agent, STEP_REWARD, run] = rewards[run]
+            records.finals[agent, STEP_OPTIMAL, run] = optimal[run]
 
 
 @jitable
-def _open_window(totals: Totals, slot: int) -> None:
+def end_step(records: Records, best_values: Floats) -> None:
+    """Once all agents have pulled. `best_values` is empty unless rewards are Bernoulli."""
+    progress, marks, starts = records.progress, records.checkpoints, records.window_starts
+    progress[DONE] += 1
+    if not records.every_step.size:
+        return
+    for run in range(best_values.size):
+        records.best_value[run] += best_values[run]
+    if progress[DONE] == marks[progress[NEXT_CHECKPOINT]]:
+        for agent in range(len(starts)):
+            _measure(records, agent, progress[NEXT_CHECKPOINT], best_values.size > 0)
+        progress[NEXT_CHECKPOINT] += 1
+    if progress[NEXT_WINDOW] < marks.size and progress[DONE] + records.window == marks[progress[NEXT_WINDOW]]:
+        for agent in range(len(starts)):
+            _open_window(records.totals[agent], starts[agent], progress[NEXT_WINDOW] % starts.shape[1])
+        progress[NEXT_WINDOW] += 1
+
+
+@jitable
+def _measure(records: Records, agent: int, checkpoint: int, bernoulli: bool) -> None:
+    """Work out each run's cumulative metrics, and keep their moments."""
+    totals, metrics = records.totals[agent], records.finals[agent][FIRST_CUMULATIVE:]
+    step, window, runs = records.progress[DONE], records.window, totals.shape[1]
+    window_start = records.window_starts[agent, checkpoint % records.window_starts.shape[1]]
+    for run in range(runs):
+        metrics[TOTAL_REWARD, run] = total = totals[REWARD_SET_ASIDE, run] + totals[REWARD_SUM, run]
+        metrics[REWARD_RATE, run] = total / step
+    for run in range(runs):
+        metrics[REGRET, run] = totals[REGRET_SUM, run]
+    for run in range(runs):
+        best = records.best_value[run] if bernoulli else np.nan
+        metrics[REGRET_RATE, run] = totals[REGRET_SUM, run] / best if best else 0.0  # no value, no loss
+    for run in range(runs):
+        metrics[OPTIMAL_RATE, run] = totals[OPTIMAL_SUM, run] / step
+    for run in range(runs):
+        before = window_start[run] if step > window else -totals[REWARD_SET_ASIDE, run]
+        metrics[WINDOW_REWARD_RATE, run] = (totals[REWARD_SUM, run] - before) / min(step, window)
+    for metric in range(len(metrics)):
+        kept = records.cumulative[agent, :, metric, checkpoint]
+        kept[MEAN], kept[SQUARES] = moments(metrics[metric])
+
+
+@jitable
+def _open_window(totals: Floats, starts: Floats, slot: int) -> None:
     """A large total is set aside first, or the window's rewards would be lost in its rounding."""
-    starts = totals.window_starts
-    for run in range(totals.reward.size):
-        total = totals.reward[run]
+    for run in range(totals.shape[1]):
+        total = totals[REWARD_SUM, run]
         if abs(total) > LARGE_TOTAL:
-            totals.reward_set_aside[run] += total
-            totals.reward[run] = 0.0
+            totals[REWARD_SET_ASIDE, run] += total
+            totals[REWARD_SUM, run] = 0.0
             for other in range(len(starts)):
                 starts[other, run] -= total
-        starts[slot, run] = totals.reward[run]
+        starts[slot, run] = totals[REWARD_SUM, run]
 
 
-@jitable
-def _record(
-    tally: Tally, totals: Totals, marks: Ints, window: int, done: int, outcomes: Outcomes, best_values: Floats
-) -> None:
-    runs, starts, upcoming = totals.reward.size, totals.window_starts, totals.next_checkpoints
-    for row in range(len(outcomes.rewards)):
-        step = done + row + 1
-        rewards, regrets, optimal = outcomes.rewards[row], outcomes.regrets[row], outcomes.optimal[row]
-        hits = 0
-        for run in range(runs):
-            totals.reward[run] += rewards[run]
-            totals.regret[run] += regrets[run]
-            totals.optimal[run] += optimal[run]
-            hits += optimal[run]
-        if len(best_values):
-            best = best_values[min(row, len(best_values) - 1)]
-            for run in range(runs):
-                totals.best_value[run] += best[run]
-        now = tally.every_step[:, :, step - 1]
-        mean, squares = moments(rewards) if runs > 1 else (rewards[0] + 0.0, 0.0)
-        now[MEAN, STEP_REWARD], now[SQUARES, STEP_REWARD] = mean, squares
-        now[MEAN, STEP_OPTIMAL], now[SQUARES, STEP_OPTIMAL] = hits / runs, hits * (runs - hits) / runs
-
-        if step == marks[upcoming[0]]:
-            mark, metrics = upcoming[0], tally.finals[FIRST_CUMULATIVE:]
-            _measure(totals, step, window, starts[mark % len(starts)], metrics)
-            for metric in range(len(metrics)):
-                kept = tally.cumulative[:, metric, mark]
-                kept[MEAN], kept[SQUARES] = moments(metrics[metric])
-            upcoming[0] += 1
-        if upcoming[1] < marks.size and step + window == marks[upcoming[1]]:
-            _open_window(totals, upcoming[1] % len(starts))
-            upcoming[1] += 1
+def _record_block(records: Records, outcomes: Outcomes, best_values: Floats) -> None:
+    rewards, regrets, optimal = outcomes
+    for step in range(len(rewards)):
+        for agent in range(rewards.shape[1]):
+            record_pulls(records, agent, rewards[step, agent], regrets[step, agent], optimal[step, agent])
+        end_step(records, best_values[step])
 
 
-def _record_one_run(
-    tally: Tally, totals: Totals, marks: Ints, window: int, done: int, outcomes: Outcomes, best_values: Floats
-) -> None:
-    """Compiled apart, so that the loops over runs vanish."""
-    assume(totals.reward.size == 1)
-    _record(tally, totals, marks, window, done, outcomes, best_values)
-
-
-_RECORD, _RECORD_ONE_RUN = Kernel(_record), Kernel(_record_one_run)
+_RECORD_BLOCK = Kernel(_record_block)
 
 
 class Recorder:
-    """Records one agent on one batch of runs."""
+    """Compiled code feeds `records` a step at a time, and Python calls `record` with a block of steps."""
 
-    def __init__(self, runs: int, steps: int, window: int) -> None:
-        self._marks, self._steps, self._window, self._done = checkpoints(steps), steps, window, 0
-        late = self._marks[self._marks > window]
+    def __init__(self, agents: int, runs: int, steps: int, window: int, regret_only: bool = False) -> None:
+        marks, measured = checkpoints(steps), 0 if regret_only else agents
+        late = marks[marks > window]
         open_windows = np.searchsorted(late, late + window) - np.arange(late.size)
-        starts = np.empty((open_windows.max(initial=1), runs))
-        upcoming = np.array([0, self._marks.size - late.size], np.int64)
-        reward, set_aside, regret, optimal, best_value = aligned((5, runs))
-        self._kernel = _RECORD_ONE_RUN if runs == 1 else _RECORD
-        self._totals = Totals(reward, set_aside, regret, optimal, best_value, starts, upcoming)
-        self.tally = Tally(*map(np.empty, shapes(runs, steps)))
-
-    def record(self, outcomes: Outcomes, best_values: Floats | None) -> None:
-        """Take the next block. best_values[step, run] may be one row for all steps.
-
-        It is None unless rewards are Bernoulli, and `regret_rate` is then NaN.
-        """
-        if best_values is None:
-            best_values = outcomes.rewards[:0]
-            self._totals.best_value.fill(np.nan)
-        self._kernel.call(
-            self.tally, self._totals, self._marks, self._window, self._done, outcomes, best_values
+        starts = np.zeros((measured, open_windows.max(initial=1), runs))
+        finals, every_step, cumulative = (np.empty((measured, *shape)) for shape in shapes(runs, steps))
+        totals, progress = aligned((agents, SUMS, runs)), np.array([0, 0, marks.size - late.size], np.int64)
+        self.records = Records(
+            finals, every_step, cumulative, totals, aligned((runs,)), starts, marks, progress, window
         )
-        self._done += len(outcomes.rewards)
-        if self._done == self._steps:
-            self.tally.final("step_reward")[:] = outcomes.rewards[-1]
-            self.tally.final("step_optimal")[:] = outcomes.optimal[-1]
-
-
-def _add_rows(totals: Floats, rows: Floats) -> None:
-    for row in range(len(rows)):
-        for run in range(totals.size):
-            totals[run] += rows[row, run]
-
-
-_ADD_ROWS = Kernel(_add_rows)
-
-
-class RegretRecorder:
-    """Records only each run's regret, to the same bit as `Recorder`."""
-
-    def __init__(self, runs: int, steps: int, window: int) -> None:
-        self.tally = Tally(np.zeros((1, runs)))
 
     def record(self, outcomes: Outcomes, best_values: Floats | None) -> None:
-        _ADD_ROWS.call(self.tally.finals[0], outcomes.regrets)
+        """best_values[step, run] is None unless rewards are Bernoulli."""
+        none = np.empty((len(outcomes.rewards), 0))
+        _RECORD_BLOCK.call(self.records, outcomes, none if best_values is None else best_values)
+
+    def tallies(self) -> list[Tally]:
+        """For each agent, once all steps are recorded."""
+        records = self.records
+        if not records.every_step.size:
+            return [Tally(totals[[REGRET_SUM]]) for totals in records.totals]
+        return list(map(Tally, records.finals, records.every_step, records.cumulative))

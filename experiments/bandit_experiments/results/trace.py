@@ -131,7 +131,7 @@ def _play_agent(experiment: Experiment, agent: Any, seed: int, trace: Trace) -> 
     if compiled_loop.obstacle(experiment, agent):  # it has only ever had to play batches
         env, seeds = gym_loop.make_vec(experiment, 1), [seed]
     else:  # the same numbers, sooner
-        env, seeds = gym.make(experiment.spec, max_episode_steps=-1, **experiment.env_kwargs), seed
+        env, seeds = gym.make(experiment.spec, **experiment.make_keywords), seed
     with contextlib.closing(env):
         agent = copy.deepcopy(agent)
         env.reset(seed=copy.copy(seeds))

@@ -9,13 +9,13 @@ import numpy as np
 
 from bandit_experiments.measures.metrics import checkpoints
 from bandit_experiments.measures.tally import shapes
-from bandit_experiments.simulation.tasks import LANES, Task
+from bandit_experiments.simulation.tasks import Task
 from bandit_experiments.study.experiment import Experiment
-from gym_bandits.envs.single import MOST_AHEAD
-from gym_bandits.envs.timeline import BLOCK_VALUES
+from gym_bandits.compiler.primitives import LANES
+from gym_bandits.methods.memory import all_memory
 
-VALUE_BYTES = 48  # for a true value in a block: itself, its random numbers, and its copies in `info`
-AHEAD_BYTES = 320  # the Python objects of a step that a single environment has made ahead
+VALUE_BYTES = 48  # for a true value: itself, its random numbers, and its copies in `info`
+ENV_BYTES, TASK_BYTES = 100_000, 5_000_000  # what any environment holds, and any task
 ARM_BYTES = 32  # a guess for an agent with no `bytes_per_run`
 
 
@@ -68,7 +68,7 @@ class Budget:
     def _task_bytes(self, agents: Sequence[Any], runs: int, batch_runs: int, all_runs: int) -> int:
         batch = min(batch_runs, runs) * (self._env + sum(map(self._held, agents)))
         tallies = (batch_runs < runs) + (runs < all_runs)  # beside the one that becomes the result
-        return VALUE_BYTES * BLOCK_VALUES + batch + len(agents) * tallies * self._curves
+        return TASK_BYTES + batch + len(agents) * tallies * self._curves
 
     def _cut_down(self, task: Task, allowance: int) -> Iterator[Task]:
         """First fewer agents together, which costs least, and then smaller batches."""
@@ -97,13 +97,15 @@ def _agent_bytes(experiment: Experiment, agent: Any) -> int:
 
 def _env_bytes(experiment: Experiment) -> int:
     """For each run of a batch."""
-    step = VALUE_BYTES * experiment.n_arms
-    if experiment.native or experiment.problem is None:
-        return step
-    # Under wrappers, each run is a single environment with its own problem and its own blocks.
-    ahead = min(experiment.steps, MOST_AHEAD, max(1, BLOCK_VALUES // experiment.n_arms))
-    tables = sum(part.nbytes for part in vars(experiment.problem).values() if isinstance(part, np.ndarray))
-    return ahead * (step + AHEAD_BYTES) + tables
+    problem, sizes = experiment.problem, (experiment.n_arms, experiment.steps)
+    held = VALUE_BYTES * experiment.n_arms
+    if problem is None:
+        return held
+    held += 2 * sum(
+        memory.bytes_per_run(owner, *sizes) for _, owner, memory in all_memory(problem)
+    )  # and a copy
+    tables = sum(part.nbytes for part in vars(problem).values() if isinstance(part, np.ndarray))
+    return held if experiment.native else held + tables + ENV_BYTES  # under wrappers, each run has its own
 
 
 def _size(n_bytes: int) -> str:

@@ -2,17 +2,17 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_agents import Policy
-from bandit_experiments.measures.recorder import Outcomes, Recorder, next_outcomes
+from bandit_experiments.measures.recorder import Outcomes, Recorder
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.study.experiment import Experiment
-from gym_bandits.core.arrays import Arena, Floats
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import ANY_REWARD, as_floats
 
 INFO_KEYS = {"true_values", "is_optimal", "regret"}
@@ -22,42 +22,57 @@ BLOCK_OUTCOMES = 8192  # kept before the recorder takes them
 class Scorer:
     """A recorder that checks what other packages' environments give, and finds out if they pay 0 or 1."""
 
-    def __init__(self, experiment: Experiment, runs: int) -> None:
-        self._experiment, self._recorder = experiment, Recorder(runs, experiment.steps, experiment.window)
-        self.tally = self._recorder.tally
+    def __init__(self, experiment: Experiment, agents: int, runs: int, regret_only: bool = False) -> None:
+        self._experiment = experiment
+        self.recorder = Recorder(agents, runs, experiment.steps, experiment.window, regret_only)
         self.bernoulli = experiment.problem is None or experiment.problem.bernoulli  # until shown otherwise
 
     def record(self, outcomes: Outcomes, best_values: Floats) -> None:
         if not self._experiment.native:
             _check_finite(self._experiment, outcomes)
             self.bernoulli = self.bernoulli and _is_bernoulli(outcomes.rewards, best_values)
-        self._recorder.record(outcomes, best_values if self.bernoulli else None)
+        self.recorder.record(outcomes, best_values if self.bernoulli else None)
 
 
-def play(experiment: Experiment, agent: Any, seeds: list[int], tick: Callable[[int], None]) -> Tally:
-    runs, steps = len(seeds), experiment.steps
-    scorer, arena = Scorer(experiment, runs), Arena()
-    block_steps = max(1, BLOCK_OUTCOMES // runs)
-    with contextlib.closing(make_vec(experiment, runs)) as env:
-        agent = copy.deepcopy(agent)
+def play(
+    experiment: Experiment,
+    agents: Sequence[Any],
+    seeds: list[int],
+    tick: Callable[[int], None],
+    regret_only: bool = False,
+) -> list[Tally]:
+    """A tally for a copy of each agent, on one batch of runs. Several agents are the players of one environment."""
+    runs, steps, players = len(seeds), experiment.steps, len(agents)
+    scorer, block_steps = Scorer(experiment, players, runs, regret_only), max(1, BLOCK_OUTCOMES // runs)
+    shape = block_steps, players, runs
+    rewards, regrets, optimal = np.empty(shape), np.empty(shape), np.empty(shape, np.bool_)
+    best_values = np.empty((block_steps, runs))
+    with contextlib.closing(make_vec(experiment, runs, players)) as env:
+        agents = [copy.deepcopy(agent) for agent in agents]
         env.reset(seed=list(seeds))  # type: ignore[arg-type]
-        reset_agent(agent, env.action_space, list(seeds), steps)
+        for agent in agents:
+            space = env.action_space if players == 1 else gym.spaces.MultiDiscrete([experiment.n_arms] * runs)
+            reset_agent(agent, space, list(seeds), steps)
         for first in range(1, steps + 1, block_steps):
-            outcomes = next_outcomes(arena, min(block_steps, steps + 1 - first), runs)
-            (rewards, regrets, optimal), best_values = outcomes, arena.empty(outcomes.rewards.shape)
-            for row in range(len(rewards)):
-                action = agent.act()
-                _, reward, terminated, truncated, info = env.step(action)
+            rows = min(block_steps, steps + 1 - first)
+            for row in range(rows):
+                actions = [agent.act() for agent in agents]
+                _, paid, terminated, truncated, info = env.step(
+                    np.array(actions).T if players > 1 else actions[0]
+                )
                 if not experiment.native:
                     in_every_run = [key for key in INFO_KEYS if np.all(info.get(f"_{key}", False))]
                     check_step(experiment, first + row, (terminated | truncated).any(), in_every_run)
-                rewards[row], regrets[row], optimal[row] = reward, info["regret"], info["is_optimal"]
+                rewards[row], regrets[row], optimal[row] = paid.T, info["regret"].T, info["is_optimal"].T
                 if scorer.bernoulli:
                     np.maximum.reduce(info["true_values"], axis=1, out=best_values[row])
-                agent.update(action, reward)
-                tick(runs)
-            scorer.record(outcomes, best_values)
-    return scorer.tally
+                for agent, action, reward in zip(
+                    agents, actions, paid.T if players > 1 else [paid], strict=True
+                ):
+                    agent.update(action, reward)
+                tick(players * runs)
+            scorer.record(Outcomes(rewards[:rows], regrets[:rows], optimal[:rows]), best_values[:rows])
+    return scorer.recorder.tallies()
 
 
 def reset_agent(agent: Any, space: gym.Space[Any], seeds: int | list[int], steps: int) -> None:
@@ -65,12 +80,11 @@ def reset_agent(agent: Any, space: gym.Space[Any], seeds: int | list[int], steps
     agent.reset(space, seed=seeds, **({"horizon": steps} if isinstance(agent, Policy) else {}))
 
 
-def make_vec(experiment: Experiment, runs: int) -> gym.vector.VectorEnv[Any, Any, Any]:
+def make_vec(experiment: Experiment, runs: int, players: int = 1) -> gym.vector.VectorEnv[Any, Any, Any]:
     # Only `SyncVectorEnv` applies an id's wrappers, and is sure to give each run its own seed.
     mode = "vector_entry_point" if experiment.native else "sync"
-    return gym.make_vec(
-        experiment.spec, runs, mode, max_episode_steps=experiment.steps, **experiment.env_kwargs
-    )
+    keywords = experiment.make_keywords | ({"players": players} if players > 1 else {})
+    return gym.make_vec(experiment.spec, runs, mode, **keywords)
 
 
 def check_step(experiment: Experiment, step: int, ended: bool, info_keys: Container[str]) -> None:

@@ -28,15 +28,13 @@ class ScoredEnv(gym.Wrapper[Any, Any, Any, Any]):
     """
 
     def __init__(self, experiment: Experiment, seed: int, tick: Callable[[int], None]) -> None:
-        super().__init__(
-            gym.make(experiment.spec, max_episode_steps=experiment.steps, **experiment.env_kwargs)
-        )
+        super().__init__(gym.make(experiment.spec, **experiment.make_keywords))
         self._experiment, self._tick = experiment, tick
         self._most_steps = experiment.steps + max(experiment.steps, FEWEST_SPARE_STEPS)
         self._rows: list[tuple[float, float, bool, float]] = []
         self._latest, self._ended = self.env.reset(seed=seed), False
         self.error: Exception | None = None  # of the study, and not the learner's to handle
-        self.scorer, self.steps_taken = Scorer(experiment, runs=1), 0
+        self.scorer, self.steps_taken = Scorer(experiment, agents=1, runs=1), 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         if self.steps_taken >= self._experiment.steps:
@@ -67,8 +65,10 @@ class ScoredEnv(gym.Wrapper[Any, Any, Any, Any]):
         best_value = np.maximum.reduce(info["true_values"], axis=None) if self.scorer.bernoulli else np.nan
         self._rows.append((reward, info["regret"], info["is_optimal"], best_value))
         if len(self._rows) == BLOCK_STEPS or self.steps_taken == self._experiment.steps:
-            rewards, regrets, optimal, best_values = np.array(self._rows, np.float64).T.copy()[..., None]
-            self.scorer.record(Outcomes(rewards, regrets, optimal.astype(np.bool_)), best_values)
+            rewards, regrets, optimal, best_values = np.array(self._rows, np.float64).T.copy()[
+                ..., None, None
+            ]
+            self.scorer.record(Outcomes(rewards, regrets, optimal.astype(np.bool_)), best_values[:, 0])
             self._rows.clear()
 
 
@@ -86,4 +86,4 @@ def play(
             f"the learner {name!r} stopped after {env.steps_taken:,} of {experiment.steps:,} steps: "
             "train it for longer, or give fewer steps"
         )
-    return env.scorer.tally
+    return env.scorer.recorder.tallies()[0]

@@ -10,17 +10,19 @@ from typing import Any
 
 from bandit_agents import schedules
 from bandit_experiments.measures.tally import Merger, Tally, only_regrets
-from bandit_experiments.simulation import compiled_loop, gym_loop, learner_loop, shared_loop
+from bandit_experiments.simulation import compiled_loop, gym_loop, learner_loop
 from bandit_experiments.study.experiment import Experiment, run_seeds
 from bandit_experiments.study.learner import Learner
+from gym_bandits.compiler.primitives import LANES
+from gym_bandits.methods.binding import is_compiled
+from gym_bandits.problems.bandits import Bandits
 from gym_bandits.problems.custom import Custom
 
-MOST_AGENTS, MOST_ARMS = 16, 160_000  # of all the agents that share a block
+MOST_AGENTS, MOST_ARMS = 16, 160_000  # of all the agents that share their bandits
 MOST_PARTS = 64  # that an agent's runs are cut into, unless there are more workers
 FEWEST_RUNS = 100  # that are worth a worker of their own
 FEWEST_VALUES = 16_000  # runs × arms from which a Python step gains from threads
 BATCH_STEPS, PART_STEPS = 50_000, 1_000_000  # runs × steps that are worth setting up a batch, and a part
-LANES = 16  # batches are multiples of this, so that vector loops leave no remainder
 
 
 @dataclass(frozen=True)
@@ -57,41 +59,47 @@ class Task:
     def play(self, tick: Callable[[int], None] = lambda agent_steps: None) -> dict[str, Tally]:
         """Calls `tick` often, with the agent-steps taken since the last call."""
         mergers = {name: Merger() for name in self.agents}
+
+        def keep(tallies: list[Tally]) -> None:
+            for merger, tally in zip(mergers.values(), tallies, strict=True):
+                merger.add(tally)
+
         try:
             firsts = range(0, len(self.runs), self.batch_runs)
             batches = (self.runs[first : first + self.batch_runs] for first in firsts)
-            for _, of_one_size in itertools.groupby(batches, len):
-                self._play_batches(of_one_size, tick, mergers)
+            for size, of_one_size in itertools.groupby(batches, len):
+                self._play_batches(of_one_size, size, tick, keep)
         except Exception as error:
             if self.case:
                 error.add_note(f"in the case {self.case!r}")
             raise
-        tallies = {name: merger.total() for name, merger in mergers.items()}
-        return {name: only_regrets(each) for name, each in tallies.items()} if self.tuning else tallies
+        totals = {name: merger.total() for name, merger in mergers.items()}
+        return {name: only_regrets(each) for name, each in totals.items()} if self.tuning else totals
 
     def _play_batches(
-        self, batches: Iterable[range], tick: Callable[[int], None], mergers: Mapping[str, Merger]
+        self,
+        batches: Iterable[range],
+        size: int,
+        tick: Callable[[int], None],
+        keep: Callable[[list[Tally]], None],
     ) -> None:
+        """Gives `keep` each agent's tally for one batch after another."""
         experiment, agents = self.experiment, list(self.agents.values())
-        copies: list[Any] = []
-        for runs in batches:
-            seeds = run_seeds(experiment.seed, runs)
-            if self.compiled:
-                # To reset a copy is far quicker than to link a new one, but a schedule may have a memory.
+        all_seeds = (run_seeds(experiment.seed, runs) for runs in batches)
+        if isinstance(agents[0], Learner):
+            [name] = self.agents
+            for seed in itertools.chain.from_iterable(all_seeds):
+                keep([learner_loop.play(experiment, name, agents[0], int(seed), tick)])
+        elif self.compiled and experiment.problem:
+            # To reset a copy is far quicker than to link a new one, but a schedule may have a memory.
+            bandits, copies = Bandits(experiment.problem, size, best_arms=False), []
+            for seeds in all_seeds:
                 if not copies or self.has_users_schedule:
                     copies = [copy.deepcopy(agent) for agent in agents]
-                tallies = compiled_loop.play(experiment, copies, seeds, tick, self.tuning)
-            elif len(agents) > 1:
-                tallies = shared_loop.play(experiment, agents, seeds, tick, self.tuning)
-            elif isinstance(agents[0], Learner):
-                [name] = self.agents
-                for seed in seeds.tolist():
-                    mergers[name].add(learner_loop.play(experiment, name, agents[0], seed, tick))
-                continue
-            else:
-                tallies = [gym_loop.play(experiment, agents[0], seeds.tolist(), tick)]
-            for merger, tally in zip(mergers.values(), tallies, strict=True):
-                merger.add(tally)
+                keep(compiled_loop.play(experiment, bandits, copies, seeds, tick, self.tuning))
+        else:
+            for seeds in all_seeds:
+                keep(gym_loop.play(experiment, agents, seeds.tolist(), tick, self.tuning))
 
 
 def _has_users_schedule(agent: Any) -> bool:
@@ -104,18 +112,19 @@ def has_users_code(experiment: Experiment, agents: Iterable[Any]) -> bool:
 
 
 def is_users_env(experiment: Experiment) -> bool:
-    """Whether the environment runs Python that is not ours: its own, a wrapper's or a drift function's."""
-    return not experiment.native or isinstance(experiment.problem, Custom)
+    """Whether the environment runs Python that is not ours: its own, a wrapper's, a drift's or a walk's."""
+    problem = experiment.problem
+    return not experiment.native or isinstance(problem, Custom) or not is_compiled(problem)
 
 
 def _python_steps(experiment: Experiment, compiled: bool) -> bool:
     """Whether Python runs at every step: on the standard loop, or for a user's drift."""
-    return not (compiled and experiment.problem and experiment.problem.looks_ahead)
+    return not compiled or isinstance(experiment.problem, Custom)
 
 
 def _batch_runs(experiment: Experiment, compiled: bool) -> int:
     """Kernels want a batch that stays in cache; Python wants many runs to each of its calls."""
-    most, values = (4096, 256_000) if _python_steps(experiment, compiled) else (256, 128_000)
+    most, values = (4096, 256_000) if _python_steps(experiment, compiled) else (128, 128_000)
     most = min(max(most, BATCH_STEPS // experiment.steps), 4096)  # short runs are mostly setting up
     return min(most, max(LANES, values // experiment.n_arms))
 
@@ -134,7 +143,7 @@ def plan(
     workers: int,
     tuning: bool = False,
 ) -> list[Task]:
-    """Tasks for each agent's `missing` runs, early ones first. Agents with the same runs share blocks."""
+    """Tasks for each agent's `missing` runs, early ones first. Agents with the same runs share bandits."""
     parts = {kind: _parts(experiment, kind, workers) for kind in (True, False)}
     small_parts = _cut(range(experiment.runs), MOST_PARTS, multiple=1)  # a learner gains nothing from a batch
     sharing = defaultdict(list)
@@ -147,14 +156,14 @@ def plan(
             if runs := range(max(part.start, gap.start), min(part.stop, gap.stop)):
                 sharing[runs, compiled[name], alone].append(name)
     tasks, together = [], min(MOST_AGENTS, max(1, MOST_ARMS // experiment.n_arms))
-    for (runs, is_compiled, alone), names in sharing.items():
-        threads = workers if is_compiled or len(runs) * experiment.n_arms >= FEWEST_VALUES else 1
+    for (runs, on_compiled_loop, alone), names in sharing.items():
+        threads = workers if on_compiled_loop or len(runs) * experiment.n_arms >= FEWEST_VALUES else 1
         groups = max(math.ceil(len(names) / together), math.ceil(threads / len(sharing)))
         groups = len(names) if alone else min(groups, len(names))
-        batch_runs = _even_batch_runs(experiment, is_compiled, len(runs))
+        batch_runs = _even_batch_runs(experiment, on_compiled_loop, len(runs))
         for group in range(groups):
             members = {name: agents[name] for name in names[group::groups]}
-            tasks.append(Task(experiment, members, runs, is_compiled, batch_runs, tuning))
+            tasks.append(Task(experiment, members, runs, on_compiled_loop, batch_runs, tuning))
     return sorted(tasks, key=lambda task: task.runs.start)
 
 

@@ -11,7 +11,7 @@ from gym_bandits.core.settings import Number, Settings
 from gym_bandits.core.streams import RUN_SEED, Cells, key_of
 from gym_bandits.problems.base import Problem
 from gym_bandits.problems.table import Tabulated
-from gym_bandits.registry import BUILT_IN, ENTRY_POINT, VECTOR_ENTRY_POINT
+from gym_bandits.registry import ENTRY_POINT, VECTOR_ENTRY_POINT
 
 RUNS, WINDOW = 2000, 1000  # the defaults
 MAX_RUNS, MAX_STEPS = 10**7, 10**8
@@ -59,10 +59,10 @@ class Experiment(Settings):
         self.steps = self.steps or self._own_horizon()
 
     def _own_horizon(self) -> int:
-        """A table's length, or the id's horizon. An id that a user registered keeps the one it was given."""
+        """The id's horizon, or else a table's length."""
         horizon = self.spec.max_episode_steps
-        if self.problem and self.spec.id in BUILT_IN:
-            horizon = self.problem.horizon or horizon
+        if horizon is None and isinstance(self.problem, Tabulated):
+            horizon = self.problem.horizon
         if horizon is None:
             raise ValueError(f"{self.env_id} has no horizon of its own, so steps must be given")
         if horizon > MAX_STEPS:
@@ -70,6 +70,13 @@ class Experiment(Settings):
                 f"{self.env_id} would last {horizon:,} steps, more than {MAX_STEPS:,}, so steps must be given"
             )
         return horizon
+
+    @property
+    def make_keywords(self) -> dict[str, Any]:
+        """For an environment whose episode has just `steps` steps."""
+        is_our_table = isinstance(self.problem, Tabulated) and self.spec.entry_point == ENTRY_POINT
+        table = {"horizon": self.steps} if is_our_table else {}
+        return self.env_kwargs | table | {"max_episode_steps": self.steps}
 
     @property
     def native(self) -> bool:

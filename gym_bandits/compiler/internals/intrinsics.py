@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import carray, types
 from numba.core import cgutils
 from numba.core.callconv import RETCODE_USEREXC, excinfo_ptr_t
 from numba.core.registry import cpu_target
+from numba.extending import overload
 
 from gym_bandits.compiler import primitives
 from gym_bandits.compiler.internals.compiling import JITABLE_DISPATCHERS, lowering
@@ -55,6 +56,11 @@ def _square_root(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @lowering(primitives.pointer_to, lambda address, like: types.CPointer(types.unliteral(like)))
 def _pointer_to(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+
+@overload(primitives.array_at, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _array_at(address: Any, size: Any, like: Any) -> Any:
+    return lambda address, size, like: carray(primitives.pointer_to(address, like), size)
 
 
 @lowering(primitives.call_program)

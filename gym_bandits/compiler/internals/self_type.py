@@ -180,11 +180,10 @@ def _fill(array: Any, values: Any) -> None:
     array[:] = values
 
 
-def loader(self_type: SelfType, single_run: bool) -> Any:
+def loader(self_type: SelfType) -> Any:
     """A compiled function from the address of a table to `self`.
 
-    The table holds the program's address, the numbers of arms and runs, and the fields' addresses. A single
-    run gets code of its own, with no loops over runs.
+    The table holds the program's address, the numbers of arms and runs, and the fields' addresses.
     """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -193,9 +192,9 @@ def loader(self_type: SelfType, single_run: bool) -> Any:
         n_arms, n_runs = next(entries), next(entries)
         builder.assume(builder.icmp_signed(">", n_arms, I64(0)))
         builder.assume(builder.icmp_signed("<", n_arms, I64(2**31)))  # which settles many checks for overflow
-        builder.assume(builder.icmp_signed(">", n_runs, I64(0 if single_run else 1)))
+        builder.assume(builder.icmp_signed(">", n_runs, I64(0)))
         me = _load(context, builder, self_type, entries)
-        return builder.insert_value(builder.insert_value(me, n_arms, 0), I64(1) if single_run else n_runs, 1)
+        return builder.insert_value(builder.insert_value(me, n_arms, 0), n_runs, 1)
 
     return intrinsic(lambda typing_context, address: (self_type(types.int64), build))
 
