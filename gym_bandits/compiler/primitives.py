@@ -15,7 +15,10 @@ LANES = 16  # calls that `for_each` makes at once: several vectors, so that none
 
 
 def one_run(self: Any, run: int, local: tuple[int, ...]) -> Any:
-    """`self` as the given run sees it, with fresh numbers in `_local`, which its parts share."""
+    """`self` as the given run sees it, with fresh numbers in `_local`, which its parts share.
+
+    Those are on the caller's stack, so the caller must not return the result.
+    """
     return self._moved_to(run, list(local))
 
 

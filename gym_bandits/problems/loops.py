@@ -17,15 +17,15 @@ from gym_bandits.problems.step import ANY_MOVES, BadValue
 
 
 @jitable
-def seen_by(self: Any, run: int, stream: int) -> Any:
-    """`self` for one run, with the random numbers of `stream` at that run's step."""
-    return one_run(self, run, (stream, self._batch_steps[run], NO_ARM, 0, UNLIMITED))
+def local_of(self: Any, run: int, stream: int) -> tuple[int, ...]:
+    """For `one_run`: the random numbers of `stream` at that run's step."""
+    return stream, self._batch_steps[run], NO_ARM, 0, UNLIMITED
 
 
 @jitable
 def _begin_run(run: int, self: Any) -> None:
     if self._batch_active[run]:
-        seen_by(self, run, WALK_BEGIN).begin()
+        one_run(self, run, local_of(self, run, WALK_BEGIN)).begin()
 
 
 @inlined
@@ -36,7 +36,8 @@ def begin(self: Any) -> None:
 @jitable
 def _start_run(run: int, self: Any, arm: int) -> None:
     assume((arm >= 0) & (arm < self.n_arms))
-    cell, me = arm * self._n_runs + run, seen_by(self, run, arm_stream(FIRST_VALUE, arm))
+    cell = arm * self._n_runs + run
+    me = one_run(self, run, local_of(self, run, arm_stream(FIRST_VALUE, arm)))
     if self._batch_active[run]:
         self._batch_values[cell] = as_value(me.first_value(arm, _as_noise(self._batch_noise[cell])))
 
@@ -49,7 +50,7 @@ def first_value(self: Any) -> None:
 
 @jitable
 def _ask_run(run: int, self: Any) -> None:
-    self._batch_active[run] = seen_by(self, run, WHETHER)._moves()
+    self._batch_active[run] = one_run(self, run, local_of(self, run, WHETHER))._moves()
 
 
 @inlined
@@ -64,7 +65,7 @@ def moves(self: Any) -> None:
 @jitable
 def _prepare_run(run: int, self: Any) -> None:
     if _is_marked(self._batch_moving_runs, run):
-        seen_by(self, run, WALK_PREPARE).prepare()
+        one_run(self, run, local_of(self, run, WALK_PREPARE)).prepare()
 
 
 @inlined
@@ -75,7 +76,8 @@ def prepare(self: Any) -> None:
 @jitable
 def _move_run(run: int, self: Any, arm: int) -> None:
     assume((arm >= 0) & (arm < self.n_arms))
-    cell, me = arm * self._n_runs + run, seen_by(self, run, arm_stream(NEXT_VALUE, arm))
+    cell = arm * self._n_runs + run
+    me = one_run(self, run, local_of(self, run, arm_stream(NEXT_VALUE, arm)))
     value, t = self._batch_values[cell], int(self._batch_steps[run])
     noise = _as_noise(self._batch_noise[cell])
     if _is_marked(self._batch_moving_runs, run) & _is_marked(self._batch_moving_arms, cell):

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.compiler.jit import inlined, jitable
-from gym_bandits.compiler.primitives import assume, for_each, pointer_to
+from gym_bandits.compiler.primitives import assume, for_each, one_run, pointer_to
 from gym_bandits.core.checks import ANY_REWARD
 from gym_bandits.core.philox import normal_pair, philox, uniform
 from gym_bandits.core.streams import REWARD
-from gym_bandits.problems.loops import as_value, seen_by
+from gym_bandits.problems.loops import as_value, local_of
 from gym_bandits.problems.step import ACTIONS, OPTIMAL, REGRETS, REWARDS, BadReward
 
 
@@ -52,7 +52,7 @@ def _pull(self: Any) -> tuple[Any, Any]:
     """Fills in the regrets. Returns the actions, and the rewards, which still hold the values pulled."""
     control, runs = self._batch_control, self._n_runs
     actions, rewards = pointer_to(control[ACTIONS], 0), pointer_to(control[REWARDS], 0.0)
-    regrets, optimal = pointer_to(control[REGRETS], 0.0), pointer_to(control[OPTIMAL], False)
+    regrets, optimal = pointer_to(control[REGRETS], 0.0), pointer_to(control[OPTIMAL], np.uint8(0))
     for run in range(runs):  # gathered apart, so that the other loops vectorise
         rewards[run] = self._batch_values[actions[run] * runs + run]
     for_each(runs, _regret, (self, rewards, regrets, optimal))
@@ -91,7 +91,7 @@ def _pay_gaussian(self: Any) -> None:
 def _own(run: int, self: Any, actions: Any, rewards: Any) -> None:
     arm = int(actions[run])
     assume((arm >= 0) & (arm < self.n_arms))
-    rewards[run] = reward = as_value(seen_by(self, run, REWARD).pay(rewards[run], arm))
+    rewards[run] = reward = as_value(one_run(self, run, local_of(self, run, REWARD)).pay(rewards[run], arm))
     if not np.abs(reward) <= ANY_REWARD[1]:
         raise BadReward
 

@@ -1,6 +1,5 @@
 """The ten-armed testbed (Sutton and Barto, section 2.3)."""
 
-
 from gym_bandits.core.settings import Real
 from gym_bandits.problems.base import Problem
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
 from numba.core.callconv import RETCODE_USEREXC, excinfo_ptr_t
 from numba.core.registry import cpu_target
-from numba.extending import overload
+from numba.np.arrayobj import populate_array
 
 from gym_bandits.compiler import primitives
 from gym_bandits.compiler.internals.compiling import JITABLE_DISPATCHERS, lowering
@@ -58,9 +58,16 @@ def _pointer_to(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
 
 
-@overload(primitives.array_at, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _array_at(address: Any, size: Any, like: Any) -> Any:
-    return lambda address, size, like: carray(primitives.pointer_to(address, like), size)
+@lowering(primitives.array_at, lambda address, size, like: types.Array(types.unliteral(like), 1, "C"))
+def _array_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    item = context.get_data_type(signature.return_type.dtype)
+    array, stride = (
+        context.make_array(signature.return_type)(context, builder),
+        I64(context.get_abi_sizeof(item)),
+    )
+    start, size = builder.inttoptr(args[0], item.as_pointer()), _integer(context, builder, signature, args, 1)
+    populate_array(array, start, [size], [stride], stride, None)
+    return array._getvalue()
 
 
 @lowering(primitives.call_program)
