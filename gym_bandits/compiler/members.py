@@ -47,7 +47,7 @@ class Field(NamedTuple):
 
 
 class Constant(NamedTuple):
-    """None or text, which is compiled in."""
+    """A value that is compiled in. Of a user's settings, those that are None or text are."""
 
     value: Any
 

@@ -182,3 +182,12 @@ def ignores_last_of(count: int, code: CodeType) -> bool:
     """Whether it has just `count` parameters, and never reads the last."""
     steps = (step for each in _with_inner(code) for step in _steps(each))
     return code.co_argcount == count and all(step.value != code.co_varnames[count - 1] for step in steps)
+
+
+@functools.lru_cache(maxsize=256)
+def returned_item(code: CodeType) -> str | None:
+    """The name in a method whose whole body is `return self.name[arm]`."""
+    match [step[:2] for step in _steps(code) if step.name != "RESUME"]:
+        case [("LOAD", me), ("LOAD_ATTR", name), ("LOAD", arm), ("GET_ITEM", _), ("RETURN_VALUE", _)]:
+            return str(name) if (me, arm) == code.co_varnames else None
+    return None

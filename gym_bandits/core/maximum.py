@@ -1,88 +1,67 @@
-"""The best arm of every run at once."""
+"""The best arm of every run at once. Scores are [arm, run], and each loop takes a group of arms."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from gym_bandits.compiler.jit import jitable
+from gym_bandits.compiler.primitives import for_each
 from gym_bandits.core.arrays import Floats, Ints
 
-NARROW = 4  # with fewer columns than this, a loop across them cannot fill a vector register
 GROUP = 5  # arms that are compared in registers, before the result goes back to memory
 TIE_BITS = 40  # the sum of up to 10⁶ arms stays below 2⁴⁰
 ONE_TIE = 2**TIE_BITS
 
 
-class Leaders(NamedTuple):
-    """For each column of scores: the highest, the arm that has it if only one has, and how many have it."""
+@jitable
+def score_at(scores: Floats, arm: int, run: int) -> float:
+    """Past the last arm it gives that arm's score again."""
+    return scores[np.uintp(min(arm, len(scores) - 1)), np.uintp(run)]  # type: ignore[no-any-return]
 
-    score: Floats
-    arm: Ints
-    ties: Ints
+
+@jitable
+def _highest_of_group(run: int, scores: Floats, first: int, top: Floats) -> None:
+    highest = top[np.uintp(run)] if first else -math.inf
+    for arm in range(GROUP):
+        score = score_at(scores, first + arm, run)
+        highest = score if score > highest else highest
+    top[np.uintp(run)] = highest
 
 
 @jitable
 def find_highest(scores: Floats, top: Floats) -> None:
-    """Fill top[column] from scores[arm, column]. It passes over a NaN, unless that is the first arm's."""
-    n_arms, columns = scores.shape
-    for column in range(columns):
-        top[column] = scores[0, column]
-    for first in range(0, n_arms, GROUP):
-        for column in range(columns):
-            highest = top[column]
-            for arm in range(GROUP):
-                score = scores[np.uintp(min(first + arm, n_arms - 1)), column]
-                highest = score if score > highest else highest
-            top[column] = highest
+    """Fill top[run]. It passes over a NaN."""
+    for first in range(0, len(scores), GROUP):
+        for_each(top.size, _highest_of_group, (scores, first, top))
+
+
+@jitable
+def _first_of_group(run: int, scores: Floats, last: int, top: Floats, arms: Ints) -> None:
+    first = arms[np.uintp(run)]
+    for back in range(GROUP):
+        arm = max(last - back, 0)
+        first = arm if score_at(scores, arm, run) == top[np.uintp(run)] else first
+    arms[np.uintp(run)] = first
 
 
 @jitable
 def find_first(scores: Floats, top: Floats, arms: Ints) -> None:
-    """Fill arms[column] with the first arm whose score is top[column]. There must be one."""
-    n_arms, columns = scores.shape
-    for last in range(n_arms - 1, -1, -GROUP):
-        for column in range(columns):
-            first = arms[column]
-            for back in range(GROUP):
-                arm = max(last - back, 0)
-                first = arm if scores[np.uintp(arm), column] == top[column] else first
-            arms[column] = first
+    """Fill arms[run] with the first arm whose score is top[run]. There must be one."""
+    for last in range(len(scores) - 1, -1, -GROUP):
+        for_each(top.size, _first_of_group, (scores, last, top, arms))
 
 
 @jitable
-def _tally(scores: Floats, top: Floats, tallies: Ints) -> None:
-    """For each column, add up ONE_TIE + arm over the arms that are not below its top."""
-    n_arms, columns = scores.shape
-    for column in range(columns):
-        tallies[column] = 0
-    for first in range(0, n_arms, GROUP):
-        for column in range(columns):
-            tally = tallies[column]
-            for arm in range(GROUP):
-                share = (ONE_TIE + first + arm) * min(max(n_arms - first - arm, 0), 1)  # 0 past the last arm
-                tally += 0 if scores[np.uintp(min(first + arm, n_arms - 1)), column] < top[column] else share
-            tallies[column] = tally
+def _tally_group(run: int, scores: Floats, first: int, top: Floats, tallies: Ints) -> None:
+    tally = tallies[np.uintp(run)] if first else -ONE_TIE
+    for arm in range(GROUP):
+        share = (ONE_TIE + first + arm) * (first + arm < len(scores))
+        tally += 0 if score_at(scores, first + arm, run) < top[np.uintp(run)] else share
+    tallies[np.uintp(run)] = tally
 
 
 @jitable
-def count_leaders(scores: Floats, leaders: Leaders) -> bool:
-    """Fill `leaders` from scores[arm, column]. True if any column has a tie, as a NaN counts for one."""
-    (n_arms, columns), (top, arms, ties), tied = scores.shape, leaders, 0
-    if columns < NARROW:
-        for column in range(columns):
-            highest, tally = scores[0, column], 0
-            for arm in range(n_arms):
-                highest = scores[arm, column] if scores[arm, column] > highest else highest
-            for arm in range(n_arms):
-                tally += 0 if scores[arm, column] < highest else ONE_TIE + arm
-            top[column], ties[column] = highest, tally
-    else:
-        find_highest(scores, top)
-        _tally(scores, top, ties)
-    for column in range(columns):
-        arms[column], ties[column] = (
-            ties[column] & (ONE_TIE - 1),
-            np.uint64(ties[column]) >> np.uint64(TIE_BITS),
-        )
-        tied |= (ties[column] - 1) | (top[column] != top[column])
-    return tied != 0
+def tally_leaders(scores: Floats, top: Floats, tallies: Ints) -> None:
+    """Fill tallies[run] with the arm that is not below top[run], plus ONE_TIE and its arm for each other such."""
+    for first in range(0, len(scores), GROUP):
+        for_each(top.size, _tally_group, (scores, first, top, tallies))

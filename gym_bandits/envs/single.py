@@ -71,10 +71,16 @@ class BanditEnv(gym.Env[Observation, Any]):
             action = as_action(action, self._n_arms)
         if self._step is None:
             raise reset_needed("step")
-        reward, regret, optimal = self._bandits.step_one(action)
+        reward, regret = self._bandits.step_one(action)
         self._step += 1
         self._action = action
-        return OBSERVATION.copy(), reward, False, self._step >= self._last_step, self._info(optimal, regret)
+        return (
+            OBSERVATION.copy(),
+            reward,
+            False,
+            self._step >= self._last_step,
+            self._info(regret == 0, regret),
+        )
 
     def render(self) -> Any:
         if self._step is None:

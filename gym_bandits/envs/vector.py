@@ -151,12 +151,8 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     def _pull(self, actions: Ints) -> tuple[Floats, Bools, Info]:
         """Take one step in every run."""
         batch, everyone, n = self._bandits.batch, self._all, self.num_envs
-        if len(self._shape) == 1:
-            rewards, regrets, optimal = self._bandits.step(actions[None])
-            rewards, regrets, optimal = rewards[0], regrets[0], optimal[0]
-        else:
-            outcomes = self._bandits.step(actions.reshape(-1, n))
-            rewards, regrets, optimal = (each.T for each in outcomes)
+        rewards, regrets = self._bandits.step(actions.reshape(-1, n))
+        rewards, regrets = (rewards[0], regrets[0]) if len(self._shape) == 1 else (rewards.T, regrets.T)
         if self.render_mode:
             self._actions[:] = actions[:n]
         truncated = np.zeros(n, np.bool_)
@@ -169,7 +165,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             "_true_values": everyone.copy(),
             "optimal_action": batch.best_arm.copy(),
             "_optimal_action": everyone.copy(),
-            "is_optimal": optimal,
+            "is_optimal": regrets == 0,
             "_is_optimal": everyone.copy(),
             "regret": regrets,
             "_regret": everyone.copy(),

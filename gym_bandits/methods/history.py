@@ -1,5 +1,6 @@
 """Memory that grows: a list of numbers for each run, or for each arm of each run."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,9 @@ class Rings:
         self._slots, self.first[:] = grown, 0
         self._describe()
         return 0
+
+    def copy(self) -> "Rings":
+        return copy.copy(self)  # which gets arrays of its own from `__setstate__`
 
     def restore(self, saved: "Rings") -> None:
         self.first[:], self.length[:], self._slots = saved.first, saved.length, saved._slots

@@ -155,7 +155,7 @@ def variable(start: Start = 0, dtype: type = float, *, size: Length = None) -> A
 
 
 def restore(held: Any, saved: Any) -> None:
-    """Put what was allocated back as it is in `saved`, which is a deep copy."""
+    """Put what was allocated back as it is in `saved`, which is a copy."""
     if isinstance(held, np.ndarray):
         held[...] = saved
     else:

@@ -51,11 +51,11 @@ class Bandits:
         except BaseException as error:
             raise self._undo(saved, error) from error.__cause__
 
-    def step(self, actions: Ints) -> tuple[Floats, Floats, Bools]:
-        """Move, and then pay actions[player, run]: the rewards, the regrets, and which pulls were optimal."""
+    def step(self, actions: Ints) -> tuple[Floats, Floats]:
+        """Move, and then pay actions[player, run]. Returns the rewards and the regrets."""
         if self._linker is None:
             self._link()
-        outcomes = np.empty(actions.shape), np.empty(actions.shape), np.empty(actions.shape, np.bool_)
+        outcomes = np.empty(actions.shape), np.empty(actions.shape)
         saved = self._save() if self._has_users_code else []
         try:
             _STEP.call(self.control, actions, *outcomes)
@@ -63,7 +63,7 @@ class Bandits:
             raise self._undo(saved, error) from error.__cause__
         return outcomes
 
-    def step_one(self, action: int) -> tuple[float, float, bool]:
+    def step_one(self, action: int) -> tuple[float, float]:
         """`step` for a batch of one run."""
         if self._linker is None:
             self._link()
@@ -104,8 +104,8 @@ class Bandits:
         rows = self._state
         self.batch = Batch._make([*rows[:2].view(np.uint64), *rows[2:5].view(np.int64), rows[5], rows[6:]])
         self.control = np.zeros(step.CONTROL_SIZE, np.int64)
-        self._one_pull = np.zeros(4)  # the action and the outcomes of `step_one`
-        self.control[step.ACTIONS : step.OPTIMAL + 1] = self._one_pull.ctypes.data + 8 * np.arange(4)
+        self._one_pull = np.zeros(3)  # the action and the outcomes of `step_one`
+        self.control[step.ACTIONS : step.REGRETS + 1] = self._one_pull.ctypes.data + 8 * np.arange(3)
         self._has_users_code = origin_of(type(self.problem)) != "ours" or isinstance(self.problem, Custom)
         self._linker: Linker | None = None
         self._settings: list[object] = []  # that it was linked with
@@ -116,7 +116,7 @@ class Bandits:
         self._settings = list(vars(self.problem).values())
 
     def _save(self) -> list[object]:
-        return [self._state.copy(), *map(copy.copy, self._memory.values())]
+        return [self._state.copy(), *[held.copy() for held in self._memory.values()]]
 
     def _undo(self, saved: list[object], error: BaseException) -> BaseException:
         """Returns the error to raise. Our own problems never fail, so their steps save nothing."""

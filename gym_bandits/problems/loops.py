@@ -9,7 +9,7 @@ from numba import types
 
 from gym_bandits.compiler.jit import compiled_form_of, inlined, jitable
 from gym_bandits.compiler.primitives import assume, for_each, one_run
-from gym_bandits.core.maximum import GROUP, find_first
+from gym_bandits.core.maximum import GROUP, find_first, score_at
 from gym_bandits.core.philox import uniform
 from gym_bandits.core.streams import FIRST_VALUE, NEXT_VALUE, WALK_BEGIN, WALK_PREPARE, WHETHER
 from gym_bandits.methods.local import NO_ARM, UNLIMITED, arm_stream
@@ -97,7 +97,7 @@ def _rank_run(run: int, self: Any, first: int) -> None:
     best = self._batch_best_value[run] if first else -math.inf
     lowest, total = best if first else math.inf, 0.0
     for offset in range(GROUP):
-        value = self._batch_values[min(first + offset, self.n_arms - 1) * self._n_runs + run]
+        value = score_at(self._batch_all_values, first + offset, run)
         best, lowest = value if value > best else best, value if value < lowest else lowest
         total += value  # which only a NaN makes NaN, if the rest are allowed
     is_allowed = (self._batch_lowest <= lowest) & (best <= self._batch_highest) & (total == total)

@@ -1,4 +1,4 @@
-"""How a true value becomes a reward. A step's luck is the same whichever arm is pulled. `self` is the batch."""
+"""How a true value becomes a reward. A step's luck is the same for any arm. `self` is the batch."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from gym_bandits.core.checks import ANY_REWARD
 from gym_bandits.core.philox import normal_pair, philox, uniform
 from gym_bandits.core.streams import REWARD
 from gym_bandits.problems.loops import as_value, local_of
-from gym_bandits.problems.step import ACTIONS, OPTIMAL, REGRETS, REWARDS, BadReward
+from gym_bandits.problems.step import ACTIONS, REGRETS, REWARDS, BadReward
 
 
 @jitable
@@ -48,58 +48,52 @@ def _advance_to_normal(self: Any) -> None:
 
 
 @jitable
-def _pull(self: Any) -> tuple[Any, Any]:
-    """Fills in the regrets. Returns the actions, and the rewards, which still hold the values pulled."""
+def _pulled(self: Any) -> tuple[Any, Any, Any]:
+    """The actions, the rewards and the regrets. The rewards hold the values pulled for now."""
     control, runs = self._batch_control, self._n_runs
     actions, rewards = pointer_to(control[ACTIONS], 0), pointer_to(control[REWARDS], 0.0)
-    regrets, optimal = pointer_to(control[REGRETS], 0.0), pointer_to(control[OPTIMAL], np.uint8(0))
-    for run in range(runs):  # gathered apart, so that the other loops vectorise
+    for run in range(runs):  # gathered apart, so that the next loop vectorises
         rewards[run] = self._batch_values[actions[run] * runs + run]
-    for_each(runs, _regret, (self, rewards, regrets, optimal))
-    return actions, rewards
+    return actions, rewards, pointer_to(control[REGRETS], 0.0)
 
 
 @jitable
-def _regret(run: int, self: Any, values: Any, regrets: Any, optimal: Any) -> None:
-    value, best = values[run], self._batch_best_value[run]
-    regrets[run], optimal[run] = best - value, value == best
-
-
-@jitable
-def _bernoulli(run: int, self: Any, rewards: Any) -> None:
-    rewards[run] = 1.0 if self._batch_luck[run] < rewards[run] else 0.0
+def _bernoulli(run: int, self: Any, actions: Any, rewards: Any, regrets: Any) -> None:
+    value = rewards[run]
+    rewards[run] = 1.0 if self._batch_luck[run] < value else 0.0
+    regrets[run] = self._batch_best_value[run] - value
 
 
 @inlined
 def _pay_bernoulli(self: Any) -> None:
-    for_each(self._n_runs, _bernoulli, (self, _pull(self)[1]))
+    for_each(self._n_runs, _bernoulli, (self, *_pulled(self)))
 
 
 @jitable
-def _gaussian(run: int, self: Any, actions: Any, rewards: Any) -> None:
-    std = self._batch_stds[actions[run]] if self._batch_stds_differ else self._batch_std
-    rewards[run] += self._batch_luck[run] * std
+def _gaussian(run: int, self: Any, actions: Any, rewards: Any, regrets: Any) -> None:
+    value, std = rewards[run], self._batch_stds[actions[run]] if self._batch_stds_differ else self._batch_std
+    rewards[run] = value + self._batch_luck[run] * std
+    regrets[run] = self._batch_best_value[run] - value
 
 
 @inlined
 def _pay_gaussian(self: Any) -> None:
-    actions, rewards = _pull(self)
-    for_each(self._n_runs, _gaussian, (self, actions, rewards))
+    for_each(self._n_runs, _gaussian, (self, *_pulled(self)))
 
 
 @jitable
-def _own(run: int, self: Any, actions: Any, rewards: Any) -> None:
-    arm = int(actions[run])
+def _own(run: int, self: Any, actions: Any, rewards: Any, regrets: Any) -> None:
+    value, arm = rewards[run], int(actions[run])
     assume((arm >= 0) & (arm < self.n_arms))
-    rewards[run] = reward = as_value(one_run(self, run, local_of(self, run, REWARD)).pay(rewards[run], arm))
+    rewards[run] = reward = as_value(one_run(self, run, local_of(self, run, REWARD)).pay(value, arm))
+    regrets[run] = self._batch_best_value[run] - value
     if not np.abs(reward) <= ANY_REWARD[1]:
         raise BadReward
 
 
 @inlined
 def _pay_own(self: Any) -> None:
-    actions, rewards = _pull(self)
-    for_each(self._n_runs, _own, (self, actions, rewards))
+    for_each(self._n_runs, _own, (self, *_pulled(self)))
 
 
 class Rewards(NamedTuple):

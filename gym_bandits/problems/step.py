@@ -2,7 +2,7 @@
 
 from gym_bandits.compiler.jit import jitable
 from gym_bandits.compiler.primitives import call_program, pointer_to
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Floats, Ints
 
 # A batch's control array holds a handle for each of these stages, or 0 for one that it lacks.
 STARTING = "begin", "start_words", "start_normals", "first_value"
@@ -13,7 +13,7 @@ STAGES = (*STARTING, *ADVANCING, *MOVING, *RANKING, "pay")
 ADVANCE, MOVE, RANK, PAY = (STAGES.index(first) for first in ("advance", "prepare", "best_value", "pay"))
 
 # After them come the stage in progress, whether any run moves, and the addresses that `pay` works on.
-STAGE, ANY_MOVES, ACTIONS, REWARDS, REGRETS, OPTIMAL, CONTROL_SIZE = range(len(STAGES), len(STAGES) + 7)
+STAGE, ANY_MOVES, ACTIONS, REWARDS, REGRETS, CONTROL_SIZE = range(len(STAGES), len(STAGES) + 6)
 
 
 class BadValue(Exception):
@@ -46,24 +46,23 @@ def move(control: Ints) -> None:
 
 
 @jitable
-def pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats, optimal: Bools) -> None:
+def pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats) -> None:
     """Pull one arm in each run. That changes nothing, so any number of players may pull in one step."""
     control[ACTIONS], control[REWARDS] = actions.ctypes.data, rewards.ctypes.data
-    control[REGRETS], control[OPTIMAL] = regrets.ctypes.data, optimal.ctypes.data
+    control[REGRETS] = regrets.ctypes.data
     _call_stages(control, PAY, PAY + 1)
 
 
-def move_and_pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats, optimal: Bools) -> None:
+def move_and_pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats) -> None:
     """The arrays are [player, run]."""
     move(control)
     for player in range(len(actions)):
-        pay(control, actions[player], rewards[player], regrets[player], optimal[player])
+        pay(control, actions[player], rewards[player], regrets[player])
 
 
-def move_and_pay_one(control: Ints, action: int) -> tuple[float, float, bool]:
+def move_and_pay_one(control: Ints, action: int) -> tuple[float, float]:
     """For a single run, whose arrays are in `control` already. To pass them would cost more than the step."""
     pointer_to(control[ACTIONS], 0)[0] = action
     move(control)
     _call_stages(control, PAY, PAY + 1)
-    regret = float(pointer_to(control[REGRETS], 0.0)[0])
-    return float(pointer_to(control[REWARDS], 0.0)[0]), regret, regret == 0
+    return float(pointer_to(control[REWARDS], 0.0)[0]), float(pointer_to(control[REGRETS], 0.0)[0])

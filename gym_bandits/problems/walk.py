@@ -4,8 +4,10 @@ import dataclasses
 import inspect
 from typing import Annotated, Any
 
+import numpy as np
+
 from gym_bandits.core.settings import Count, Number
-from gym_bandits.methods.memory import refuse_aliases, variable
+from gym_bandits.methods.memory import refuse_aliases
 from gym_bandits.methods.names import check_spelling
 from gym_bandits.problems.base import MAX_ARMS, Problem
 
@@ -35,8 +37,6 @@ class Walk(Problem):
     drift_every: Count = 1
     drifting_arms: Annotated[int | None, Number(0, MAX_ARMS, whole=True, optional=True)] = None
 
-    _next_move = variable("drift_every", int)
-
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         refuse_aliases(cls)
@@ -62,9 +62,7 @@ class Walk(Problem):
             )
 
     def _moves(self) -> bool:
-        moves: bool = self.t == self._next_move
-        self._next_move += self.drift_every * moves
-        return moves
+        return bool(np.floor(self.t / self.drift_every) * self.drift_every == self.t)  # % would not vectorise
 
 
 def _takes(method: Any, arguments: list[str]) -> bool:

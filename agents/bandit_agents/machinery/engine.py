@@ -146,7 +146,7 @@ class Engine:
         if isinstance(error, step.BadPick):
             return ValueError(f"{self.name}.pick returned no arm from 0 to {self.n_arms - 1} {when}")
         return (
-            self._bad_score(self._scores)
+            self._bad_score(self._linker.scores if self._linker else self._scores)
             if isinstance(error, step.BadScore)
             else named(error, self.name, when)
         )
@@ -161,10 +161,10 @@ class Engine:
     def _rating(self, policy: Any) -> Floats:
         """The scores or probabilities that the next choice will use. Working them out changes nothing."""
         linker, scores = self.link(policy), self._scores.copy()
-        saved = copy.deepcopy(self.memory) if linker.rating_writes else {}
+        saved = {path: held.copy() for path, held in self.memory.items() if linker.rating_writes}
         try:
             self._run(_RATE)
-            return self._scores.copy()
+            return linker.scores.copy()
         finally:
             if not linker.has_trees:  # whose scores are kept up to date from here on
                 self._scores[:] = scores

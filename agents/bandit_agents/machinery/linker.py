@@ -16,6 +16,7 @@ from gym_bandits.compiler.jit import COMPILING
 from gym_bandits.compiler.layout import Layout
 from gym_bandits.compiler.members import Constant, Field, Members, Method, member_for
 from gym_bandits.compiler.program import Program
+from gym_bandits.compiler.uses import returned_item
 from gym_bandits.core.arrays import Floats, Ints, Keys, aligned
 from gym_bandits.methods.advice import ADVICE
 from gym_bandits.methods.binding import bind, draws_for, is_compiled
@@ -81,6 +82,12 @@ class Linker:
         many_arms = len(batch.scores) >= tournament.FEWEST_ARMS and self._selection == "highest"
         self.has_trees = many_arms and self._compiled and not shown and scores_are_local(layouts)
 
+        self.scores = batch.scores
+        if self._selection == "highest" and not self.has_trees and (held := _plain_scores(layouts["score"])):
+            self._members.known["_batch_all_scores"] = Field(
+                "cells", held.array
+            )  # to copy them is a fifth of a step
+            self.scores, _ = held.array, layouts.pop("score")
         for stage, loop in SELECTIONS[self._selection].items() if not self.has_trees else ():
             self._add(stage, loop)
         if self.has_trees:
@@ -186,12 +193,13 @@ class Linker:
         return {
             "_batch_draw": self._count(step.DRAW),
             "_batch_t": self._count(step.T),
-            "_batch_first_draw": member_for(int(by_probabilities)),  # sampling an arm takes the one before
+            "_batch_first_draw": Constant(int(by_probabilities)),  # sampling an arm takes the one before
             "_batch_keys": Field("runs", batch.keys),
             "_batch_actions": Field("runs", batch.actions),
+            "_batch_leaders": Field("runs", batch.actions),  # by one name, LLVM makes slow masked stores
             "_batch_rewards": Field("runs", batch.rewards),
             "_batch_scratch": Field("runs", aligned((n_runs,))),
-            "_batch_ties": Field("runs", aligned((n_runs,), np.int64)),
+            "_batch_skips": Field("runs", aligned((n_runs,), np.int64)),
             "_batch_all_scores": Field("cells", batch.scores),
             "_batch_flat_scores": Field("pointer", batch.scores),
             "_batch_arm_of": Field("pointer", np.arange(n_arms, dtype=np.int64).repeat(n_runs)),
@@ -206,6 +214,12 @@ def _only_reads(layout: Layout) -> bool:
     """Whether a call of the method leaves no trace, so that it may be abandoned or repeated."""
     has_effects = layout.writes or "print" in layout.globals
     return not has_effects and all(part.kind in (Draws, Schedule) for part in layout.parts.values())
+
+
+def _plain_scores(layout: Layout) -> Field | None:
+    """The memory that holds the scores, if `score` is only `return self.values[arm]` or the like."""
+    held = layout.fields.get(returned_item(layout.methods["score"].function.__code__) or "")
+    return held if held and (held.kind, held.array.ndim, held.array.dtype) == ("per_arm", 2, float) else None
 
 
 def _no_horizon(self: Any) -> int:

@@ -111,7 +111,7 @@ def _pick_of(run: int, self: Any, best: int, tries: int) -> int:
 
 @jitable
 def _pick_run(run: int, self: Any) -> None:
-    self._batch_actions[run] = _pick_of(run, self, int(self._batch_actions[run]), UNLIMITED)
+    self._batch_actions[run] = _pick_of(run, self, int(self._batch_leaders[run]), UNLIMITED)
 
 
 @inlined
@@ -122,7 +122,7 @@ def pick(self: Any) -> None:
 
 @jitable
 def _try_pick(run: int, self: Any) -> None:
-    best = self._batch_actions[run]
+    best = self._batch_leaders[run]
     self._batch_actions[run] = result_or(-2 - best, _pick_of, (run, self, best, 1))
 
 

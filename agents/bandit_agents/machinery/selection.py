@@ -1,49 +1,58 @@
 """The stages that lead from scores[arm, run] to one arm for each run. `self` is the batch."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from bandit_agents.machinery.step import BadScore
 from gym_bandits.compiler.jit import inlined, jitable
 from gym_bandits.compiler.maths import i32, quick_exp
-from gym_bandits.core.maximum import NARROW, Leaders, count_leaders, find_highest
+from gym_bandits.compiler.primitives import for_each
+from gym_bandits.core.maximum import ONE_TIE, TIE_BITS, find_highest, score_at, tally_leaders
 from gym_bandits.core.philox import philox, uniform
 from gym_bandits.core.streams import CHOICE, TIE
 
-FEW_TIES = 4  # if at most one run in this many has a tie, they are broken one by one
+FEW_TIES = 8  # if at most one run in this many has a tie, they are broken one by one
 
 
 @inlined
 def highest(self: Any) -> None:
     """Choose the arm with the highest score. Ties break uniformly at random."""
-    scores, top, actions, ties = (
-        self._batch_all_scores,
-        self._batch_scratch,
-        self._batch_actions,
-        self._batch_ties,
-    )
-    if not count_leaders(scores, Leaders(top, actions, ties)):
-        return
-    tied, nans = 0, 0
+    scores, top, actions = self._batch_all_scores, self._batch_scratch, self._batch_actions
+    find_highest(scores, top)
+    tally_leaders(
+        scores, top, actions
+    )  # which is the action, unless there is a tie. A NaN ties with any other arm.
+    tied = 0
     for run in range(top.size):
-        tied += ties[run] > 1
-        nans += top[run] != top[run]
-    if tied * FEW_TIES <= top.size or top.size < NARROW:
-        for run in range(top.size):
-            if ties[run] > 1:
-                skips, actions[run] = tie_break(self._batch_keys[run], self._batch_draw, ties[run]), 0
-                for arm in range(self.n_arms):
-                    skips -= scores[arm, run] == top[run]
-                    actions[run] += skips >= 0
-                    nans += scores[arm, run] != scores[arm, run]
-    else:
-        for run in range(top.size):
-            ties[run], actions[run] = tie_break(self._batch_keys[run], self._batch_draw, ties[run]), 0
+        tied += actions[run] >= ONE_TIE
+    if self.n_arms == 1 or tied * FEW_TIES > top.size >= FEW_TIES:
+        for_each(top.size, _draw_tie_break, (self,))
         for arm in range(self.n_arms):
-            for run in range(top.size):
-                ties[run] -= scores[arm, run] == top[run]
-                actions[run] += ties[run] >= 0
-                nans += scores[arm, run] != scores[arm, run]
-    if nans:
+            for_each(top.size, _pass_arm, (self, arm))
+    elif tied:
+        for run in range(top.size):
+            if actions[run] >= ONE_TIE:
+                _draw_tie_break(run, self)
+                for arm in range(self.n_arms):
+                    _pass_arm(run, self, arm)
+
+
+@jitable
+def _draw_tie_break(run: int, self: Any) -> None:
+    ties = (np.uint64(self._batch_actions[run]) >> np.uint64(TIE_BITS)) + np.uint64(1)
+    self._batch_skips[run] = tie_break(self._batch_keys[run], self._batch_draw, ties)
+    self._batch_actions[run] = 0
+
+
+@jitable
+def _pass_arm(run: int, self: Any, arm: int) -> None:
+    """The action counts the arms that are passed before the tied arm that was drawn."""
+    score = score_at(self._batch_all_scores, arm, run)
+    self._batch_skips[run] = skips = self._batch_skips[run] - (score == self._batch_scratch[run])
+    self._batch_actions[run] += skips >= 0
+    if math.isnan(score):
         raise BadScore
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, checkpoints
 from bandit_experiments.measures.tally import Tally, shapes
 from gym_bandits.compiler.jit import Kernel, any_order, jitable
-from gym_bandits.core.arrays import Bools, Floats, Ints, aligned
+from gym_bandits.core.arrays import Floats, Ints, aligned
 
 # Compiled code knows a metric by its row.
 STEP_REWARD, STEP_OPTIMAL = map(EVERY_STEP.index, ("step_reward", "step_optimal"))
@@ -28,7 +28,7 @@ class Outcomes(NamedTuple):
 
     rewards: Floats
     regrets: Floats
-    optimal: Bools
+    misses: Floats  # 0 for an optimal pull. In our environments these are the regrets.
 
 
 class Records(NamedTuple):
@@ -56,26 +56,32 @@ def moments(values: Floats) -> tuple[float, float]:
     return values[0] + total / values.size, max(squares - total * total / values.size, 0.0)
 
 
-@jitable
-def record_pulls(records: Records, agent: int, rewards: Floats, regrets: Floats, optimal: Bools) -> None:
-    """Take one agent's outcomes at the step in progress."""
-    totals, runs, hits = records.totals[agent], rewards.size, 0
-    for run in range(runs):
+@any_order
+def _add_up(totals: Floats, rewards: Floats, regrets: Floats, misses: Floats) -> tuple[float, float, float]:
+    """Add to each run's totals. In the same pass it finds the rewards' `moments`, and counts optimal pulls."""
+    first, total, squares, hits = rewards[0], 0.0, 0.0, 0.0
+    for run in range(rewards.size):
+        reward, hit = rewards[run], 1.0 if misses[run] == 0 else 0.0
         totals[REGRET_SUM, run] += regrets[run]
+        totals[REWARD_SUM, run] += reward
+        totals[OPTIMAL_SUM, run] += hit
+        total, squares, hits = total + (reward - first), squares + (reward - first) ** 2, hits + hit
+    return first + total / rewards.size, max(squares - total * total / rewards.size, 0.0), hits
+
+
+@jitable
+def record_pulls(records: Records, agent: int, rewards: Floats, regrets: Floats, misses: Floats) -> None:
+    """Take one agent's outcomes at the step in progress."""
+    runs, (mean, squares, hits) = rewards.size, _add_up(records.totals[agent], rewards, regrets, misses)
     if not records.every_step.size:
         return
-    for run in range(runs):
-        totals[REWARD_SUM, run] += rewards[run]
-    for run in range(runs):
-        totals[OPTIMAL_SUM, run] += optimal[run]
-        hits += optimal[run]
     now = records.every_step[agent, :, :, records.progress[DONE]]
-    now[MEAN, STEP_REWARD], now[SQUARES, STEP_REWARD] = moments(rewards)
+    now[MEAN, STEP_REWARD], now[SQUARES, STEP_REWARD] = mean, squares
     now[MEAN, STEP_OPTIMAL], now[SQUARES, STEP_OPTIMAL] = hits / runs, hits * (runs - hits) / runs
     if records.progress[DONE] + 1 == records.checkpoints[-1]:
         for run in range(runs):
             records.finals[agent, STEP_REWARD, run] = rewards[run]
-            records.finals[agent, STEP_OPTIMAL, run] = optimal[run]
+            records.finals[agent, STEP_OPTIMAL, run] = misses[run] == 0
 
 
 @jitable
@@ -135,10 +141,10 @@ def _open_window(totals: Floats, starts: Floats, slot: int) -> None:
 
 
 def _record_block(records: Records, outcomes: Outcomes, best_values: Floats) -> None:
-    rewards, regrets, optimal = outcomes
+    rewards, regrets, misses = outcomes
     for step in range(len(rewards)):
         for agent in range(rewards.shape[1]):
-            record_pulls(records, agent, rewards[step, agent], regrets[step, agent], optimal[step, agent])
+            record_pulls(records, agent, rewards[step, agent], regrets[step, agent], misses[step, agent])
         end_step(records, best_values[step])
 
 

@@ -13,7 +13,7 @@ from bandit_experiments.measures.tally import Tally
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.compiler.jit import Kernel
 from gym_bandits.compiler.primitives import array_at
-from gym_bandits.core.arrays import Bools, Floats, Ints, Keys, aligned
+from gym_bandits.core.arrays import Floats, Ints, Keys, aligned
 from gym_bandits.core.checks import all_within
 from gym_bandits.methods.binding import is_compiled
 from gym_bandits.problems import step as bandit_step
@@ -34,7 +34,6 @@ class Game(NamedTuple):
     allowed: Floats  # [agent, the lowest or the highest reward]
     turn: Ints
     regrets: Floats  # [run], of the agent whose turn it is
-    optimal: Bools
 
 
 def obstacle(experiment: Experiment, agent: object) -> str | None:
@@ -75,7 +74,6 @@ def play(
         allowed=np.array([engine.reward_range for engine in engines]),
         turn=np.zeros(1, np.int64),
         regrets=aligned((runs,)),
-        optimal=aligned((runs,), np.bool_),
     )
     recorder = Recorder(len(agents), runs, steps, experiment.window, regret_only)
     stride = max(FEWEST_STEPS, VALUES_PER_CALL // (max(runs, 16) * problem.n_arms * len(agents)))
@@ -105,13 +103,13 @@ def _play_steps(game: Game, records: Records, steps: int) -> bool:
             turn[0] = agent
             policy_step.choose(policy)
             turn[0] = THE_BANDITS
-            bandit_step.pay(game.bandits, actions, rewards, game.regrets, game.optimal)
+            bandit_step.pay(game.bandits, actions, rewards, game.regrets)
             turn[0] = agent
             low, high = game.allowed[agent, 0], game.allowed[agent, 1]
             if (game.paid[0] < low or game.paid[1] > high) and not all_within(rewards, low, high):
                 return False
             policy_step.learn(policy)
-            record_pulls(records, agent, rewards, game.regrets, game.optimal)
+            record_pulls(records, agent, rewards, game.regrets, game.regrets)
         end_step(records, game.best_values)
     return True
 

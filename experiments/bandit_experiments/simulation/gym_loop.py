@@ -45,7 +45,8 @@ def play(
     runs, steps, players = len(seeds), experiment.steps, len(agents)
     scorer, block_steps = Scorer(experiment, players, runs, regret_only), max(1, BLOCK_OUTCOMES // runs)
     shape = block_steps, players, runs
-    rewards, regrets, optimal = np.empty(shape), np.empty(shape), np.empty(shape, np.bool_)
+    rewards, regrets = np.empty(shape), np.empty(shape)
+    misses = regrets if experiment.native else np.empty(shape)
     best_values = np.empty((block_steps, runs))
     with contextlib.closing(make_vec(experiment, runs, players)) as env:
         agents = [copy.deepcopy(agent) for agent in agents]
@@ -63,7 +64,8 @@ def play(
                 if not experiment.native:
                     in_every_run = [key for key in INFO_KEYS if np.all(info.get(f"_{key}", False))]
                     check_step(experiment, first + row, (terminated | truncated).any(), in_every_run)
-                rewards[row], regrets[row], optimal[row] = paid.T, info["regret"].T, info["is_optimal"].T
+                    misses[row] = np.logical_not(info["is_optimal"])
+                rewards[row], regrets[row] = paid.T, info["regret"].T
                 if scorer.bernoulli:
                     np.maximum.reduce(info["true_values"], axis=1, out=best_values[row])
                 for agent, action, reward in zip(
@@ -71,7 +73,7 @@ def play(
                 ):
                     agent.update(action, reward)
                 tick(players * runs)
-            scorer.record(Outcomes(rewards[:rows], regrets[:rows], optimal[:rows]), best_values[:rows])
+            scorer.record(Outcomes(rewards[:rows], regrets[:rows], misses[:rows]), best_values[:rows])
     return scorer.recorder.tallies()
 
 

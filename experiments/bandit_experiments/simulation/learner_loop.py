@@ -63,12 +63,10 @@ class ScoredEnv(gym.Wrapper[Any, Any, Any, Any]):
     def _score(self, reward: float, info: dict[str, Any]) -> None:
         check_step(self._experiment, self.steps_taken, self._ended, info)
         best_value = np.maximum.reduce(info["true_values"], axis=None) if self.scorer.bernoulli else np.nan
-        self._rows.append((reward, info["regret"], info["is_optimal"], best_value))
+        self._rows.append((reward, info["regret"], not info["is_optimal"], best_value))
         if len(self._rows) == BLOCK_STEPS or self.steps_taken == self._experiment.steps:
-            rewards, regrets, optimal, best_values = np.array(self._rows, np.float64).T.copy()[
-                ..., None, None
-            ]
-            self.scorer.record(Outcomes(rewards, regrets, optimal.astype(np.bool_)), best_values[:, 0])
+            rewards, regrets, misses, best_values = np.array(self._rows, np.float64).T.copy()[..., None, None]
+            self.scorer.record(Outcomes(rewards, regrets, misses), best_values[:, 0])
             self._rows.clear()
 
 

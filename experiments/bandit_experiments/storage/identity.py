@@ -12,6 +12,8 @@ from bandit_experiments.study.experiment import Experiment
 from gym_bandits.compiler.fingerprint import Fingerprint
 from gym_bandits.compiler.origin import home_of, origin_of
 
+BASE_CLASSES = "gym_bandits.core", "gym_bandits.methods", "gym_bandits.problems.base", "bandit_agents.policy"
+
 
 class Identity(TypedDict):
     digest: str | None  # None for what cannot be followed
@@ -62,8 +64,9 @@ class _RunFingerprint(Fingerprint):
         return None if self.unfollowed else super().visit(thing)
 
     def takes_by_name(self, thing: type | FunctionType) -> bool:
-        is_our_function = isinstance(thing, FunctionType) and origin_of(thing) == "ours"
-        return is_our_function and not sources.is_presentation(home_of(thing))
+        if isinstance(thing, type):  # the constants of an agent's or a bandit's class may have been set
+            return origin_of(thing) == "ours" and home_of(thing).startswith(BASE_CLASSES)
+        return origin_of(thing) == "ours" and not sources.is_presentation(home_of(thing))
 
     def attributes_of(self, thing: Any) -> Any:
         return attributes_of(thing)
