@@ -62,6 +62,6 @@ def _tally_group(run: int, scores: Floats, first: int, top: Floats, tallies: Int
 
 @jitable
 def tally_leaders(scores: Floats, top: Floats, tallies: Ints) -> None:
-    """Fill tallies[run] with the arm that is not below top[run], plus ONE_TIE and its arm for each other such."""
+    """Fill tallies[run] with the sum of the arms that reach top[run], plus ONE_TIE for all but one."""
     for first in range(0, len(scores), GROUP):
         for_each(top.size, _tally_group, (scores, first, top, tallies))

@@ -34,8 +34,8 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     """`num_envs` bandits that give what `SyncVectorEnv` over `BanditEnv` gives, bit for bit.
 
     Arguments: those of `BanditEnv`, `autoreset_mode`, and `max_episode_steps` (-1 for no limit, None for
-    the id's horizon). With `players=P`, each run takes P actions at a step, which all meet the same true values
-    and luck. Actions, rewards, `regret` and `is_optimal` are then shaped (runs, P).
+    the id's horizon). With `players=P`, each run takes P actions at a step, which all meet the same true
+    values and luck. Actions, rewards, `regret` and `is_optimal` are then shaped (runs, P).
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}

@@ -47,8 +47,8 @@ def _pays_for_itself(kind: type) -> bool:
 class Problem(Settings):
     """A kind of bandit. Its fields are the keywords of its environment.
 
-    The methods that a subclass defines are compiled. `class Mine(Problem, reward="gaussian")` settles the kind of
-    reward, which is otherwise a keyword. A subclass whose arms move only at some steps defines `_moves()`.
+    The methods that a subclass defines are compiled. `class Mine(Problem, reward="gaussian")` settles the
+    kind of reward, which is otherwise a keyword. If its arms move only at some steps, it defines `_moves()`.
     """
 
     n_arms: Annotated[int, Number(1, MAX_ARMS, whole=True, optional=True)] = None  # type: ignore[assignment]

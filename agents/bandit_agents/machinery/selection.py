@@ -21,9 +21,8 @@ def highest(self: Any) -> None:
     """Choose the arm with the highest score. Ties break uniformly at random."""
     scores, top, actions = self._batch_all_scores, self._batch_scratch, self._batch_actions
     find_highest(scores, top)
-    tally_leaders(
-        scores, top, actions
-    )  # which is the action, unless there is a tie. A NaN ties with any other arm.
+    # A tally is the action, unless there is a tie. A NaN ties with any other arm.
+    tally_leaders(scores, top, actions)
     tied = 0
     for run in range(top.size):
         tied += actions[run] >= ONE_TIE

@@ -58,7 +58,7 @@ def moments(values: Floats) -> tuple[float, float]:
 
 @any_order
 def _add_up(totals: Floats, rewards: Floats, regrets: Floats, misses: Floats) -> tuple[float, float, float]:
-    """Add to each run's totals. In the same pass it finds the rewards' `moments`, and counts optimal pulls."""
+    """Add to each run's totals. The same pass finds the rewards' `moments` and counts optimal pulls."""
     first, total, squares, hits = rewards[0], 0.0, 0.0, 0.0
     for run in range(rewards.size):
         reward, hit = rewards[run], 1.0 if misses[run] == 0 else 0.0

@@ -41,7 +41,7 @@ def play(
     tick: Callable[[int], None],
     regret_only: bool = False,
 ) -> list[Tally]:
-    """A tally for a copy of each agent, on one batch of runs. Several agents are the players of one environment."""
+    """A tally for a copy of each agent, on one batch of runs. The agents are one environment's players."""
     runs, steps, players = len(seeds), experiment.steps, len(agents)
     scorer, block_steps = Scorer(experiment, players, runs, regret_only), max(1, BLOCK_OUTCOMES // runs)
     shape = block_steps, players, runs
