@@ -3,7 +3,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from gym_bandits.envs.shared import SharedBanditEnv
 
 from bandit_agents import UCB, EpsilonGreedy, Greedy
 from bandit_experiments import run
@@ -14,7 +13,7 @@ DRIFT = "Bandit10-Drift-v0"
 @pytest.mark.parametrize("env_id", [DRIFT, "Bandit10-Bernoulli-v0", "Bandit10-ReflectedBernoulli-v0"])
 def test_each_player_gets_what_its_own_environment_gives(env_id):
     own = [gym.make_vec(env_id, 5, max_episode_steps=30) for _ in range(3)]
-    shared = SharedBanditEnv(own[0].unwrapped.problem, num_envs=5, players=3, steps=30)
+    shared = gym.make_vec(env_id, 5, players=3, max_episode_steps=30, autoreset_mode="Disabled")
     for env in shared, *own:
         env.reset(seed=7)
     for actions in np.random.default_rng(0).integers(10, size=(30, 5, 3)):
@@ -25,7 +24,7 @@ def test_each_player_gets_what_its_own_environment_gives(env_id):
             assert np.array_equal(truncated, ended)
             assert np.array_equal(info["regret"][:, player], expected["regret"])
             assert np.array_equal(info["is_optimal"][:, player], expected["is_optimal"])
-            assert np.array_equal(info["best_value"], expected["true_values"].max(axis=1))
+            assert np.array_equal(info["true_values"], expected["true_values"])
     with pytest.raises(gym.error.ResetNeeded):
         shared.step(actions)
 
