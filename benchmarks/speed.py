@@ -12,6 +12,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+import bandit_experiments
 from bandit_agents import UCB, EpsilonGreedy, Greedy
 from bandit_experiments import run
 from bandit_experiments.output.table import Table
@@ -20,7 +21,7 @@ from grid import every_agent
 from timing import Job, interleaved, repeated, seconds
 
 DRIFT, REFLECTED, STEPS = "Bandit10-Drift-v0", "Bandit10-ReflectedBernoulli-v0", 10_000
-SCRIPTS = Path(__file__).parent.parent / "experiments"
+SCRIPTS = Path(bandit_experiments.__file__).parent.parent
 
 Side = tuple[Job, int]  # a job, and its agent-steps
 

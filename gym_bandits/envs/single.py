@@ -74,20 +74,13 @@ class BanditEnv(gym.Env[Observation, Any]):
         reward, regret = self._bandits.step_one(action)
         self._step += 1
         self._action = action
-        return (
-            OBSERVATION.copy(),
-            reward,
-            False,
-            self._step >= self._last_step,
-            self._info(regret == 0, regret),
-        )
+        truncated = self._step >= self._last_step
+        return OBSERVATION.copy(), reward, False, truncated, self._info(regret == 0.0, regret)
 
     def render(self) -> Any:
         if self._step is None:
             raise reset_needed("render")
-        frame = render(
-            self.render_mode, self._bandits.batch.values[:, 0], self._action, self.problem.bernoulli
-        )
+        frame = render(self.render_mode, self._bandits.flat_values, self._action, self.problem.bernoulli)
         if self.render_mode != "human":
             return frame
         self._window.show([frame])
@@ -100,10 +93,9 @@ class BanditEnv(gym.Env[Observation, Any]):
         """Ends a reset or a step."""
         if self.render_mode == "human":
             self.render()
-        batch = self._bandits.batch
         return {
-            "true_values": batch.values.flatten(),
-            "optimal_action": batch.best_arm.item(),
+            "true_values": self._bandits.flat_values.copy(),
+            "optimal_action": self._bandits.batch.best_arm.item(),
             "is_optimal": optimal,
             "regret": regret,
         }

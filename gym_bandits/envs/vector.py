@@ -151,8 +151,9 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
     def _pull(self, actions: Ints) -> tuple[Floats, Bools, Info]:
         """Take one step in every run."""
         batch, everyone, n = self._bandits.batch, self._all, self.num_envs
-        rewards, regrets = self._bandits.step(actions.reshape(-1, n))
-        rewards, regrets = (rewards[0], regrets[0]) if len(self._shape) == 1 else (rewards.T, regrets.T)
+        rewards, regrets = self._bandits.step(actions)
+        if len(self._shape) > 1:
+            rewards, regrets = rewards.reshape(-1, n).T, regrets.reshape(-1, n).T
         if self.render_mode:
             self._actions[:] = actions[:n]
         truncated = np.zeros(n, np.bool_)

@@ -18,6 +18,8 @@ from gym_bandits.problems.base import Problem
 from gym_bandits.problems.custom import Custom
 from gym_bandits.problems.linker import Batch, Linker
 
+Saved = tuple[bytes, list[object]]  # the state of the runs, and each memory of the walk
+
 _START, _STEP, _STEP_ONE = Kernel(step.start), Kernel(step.move_and_pay), Kernel(step.move_and_pay_one)
 
 
@@ -52,22 +54,22 @@ class Bandits:
             raise self._undo(saved, error) from error.__cause__
 
     def step(self, actions: Ints) -> tuple[Floats, Floats]:
-        """Move, and then pay actions[player, run]. Returns the rewards and the regrets."""
+        """Move, and then pay one or more players' actions. Returns the rewards and the regrets."""
         if self._linker is None:
             self._link()
-        outcomes = np.empty(actions.shape), np.empty(actions.shape)
-        saved = self._save() if self._has_users_code else []
+        rewards, regrets = np.empty(actions.size), np.empty(actions.size)
+        saved = self._save() if self._has_users_code else None
         try:
-            _STEP.call(self.control, actions, *outcomes)
+            _STEP.call(self.control, self.n_runs, actions, rewards, regrets)
         except BaseException as error:
             raise self._undo(saved, error) from error.__cause__
-        return outcomes
+        return rewards, regrets
 
     def step_one(self, action: int) -> tuple[float, float]:
         """`step` for a batch of one run."""
         if self._linker is None:
             self._link()
-        saved = self._save() if self._has_users_code else []
+        saved = self._save() if self._has_users_code else None
         try:
             return _STEP_ONE.call(self.control, action)
         except BaseException as error:
@@ -103,6 +105,8 @@ class Bandits:
     def _make_workspace(self) -> None:
         rows = self._state
         self.batch = Batch._make([*rows[:2].view(np.uint64), *rows[2:5].view(np.int64), rows[5], rows[6:]])
+        self.n_runs = rows.shape[1]
+        self.flat_values = self.batch.values.ravel()  # a view, which is quicker to copy
         self.control = np.zeros(step.CONTROL_SIZE, np.int64)
         self._one_pull = np.zeros(3)  # the action and the outcomes of `step_one`
         self.control[step.ACTIONS : step.REGRETS + 1] = self._one_pull.ctypes.data + 8 * np.arange(3)
@@ -115,12 +119,15 @@ class Bandits:
         self._linker = Linker(self.problem, self.batch, self._memory, self.control, self._best_arms)
         self._settings = list(vars(self.problem).values())
 
-    def _save(self) -> list[object]:
-        return [self._state.copy(), *[held.copy() for held in self._memory.values()]]
+    def _save(self) -> Saved:
+        return self._state.tobytes(), [held.copy() for held in self._memory.values()]
 
-    def _undo(self, saved: list[object], error: BaseException) -> BaseException:
+    def _undo(self, saved: Saved | None, error: BaseException) -> BaseException:
         """Returns the error to raise. Our own problems never fail, so their steps save nothing."""
         explained = self.explained(error) if isinstance(error, Exception) else error
-        for held, before in zip([self._state, *self._memory.values()], saved, strict=False):
-            restore(held, before)
+        if saved is not None:
+            state, memory = saved
+            self._state.flat = np.frombuffer(state)
+            for held, before in zip(self._memory.values(), memory, strict=True):
+                restore(held, before)
         return explained

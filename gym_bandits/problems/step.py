@@ -53,11 +53,11 @@ def pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats) -> None:
     _call_stages(control, PAY, PAY + 1)
 
 
-def move_and_pay(control: Ints, actions: Ints, rewards: Floats, regrets: Floats) -> None:
-    """The arrays are [player, run]."""
+def move_and_pay(control: Ints, runs: int, actions: Ints, rewards: Floats, regrets: Floats) -> None:
+    """The arrays hold all the runs of one player, then all those of the next."""
     move(control)
-    for player in range(len(actions)):
-        pay(control, actions[player], rewards[player], regrets[player])
+    for first in range(0, actions.size, runs):
+        pay(control, actions[first:], rewards[first:], regrets[first:])
 
 
 def move_and_pay_one(control: Ints, action: int) -> tuple[float, float]:

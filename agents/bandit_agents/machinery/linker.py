@@ -219,7 +219,8 @@ def _only_reads(layout: Layout) -> bool:
 def _plain_scores(layout: Layout) -> Field | None:
     """The memory that holds the scores, if `score` is only `return self.values[arm]` or the like."""
     held = layout.fields.get(returned_item(layout.methods["score"].function.__code__) or "")
-    return held if held and (held.kind, held.array.ndim, held.array.dtype) == ("per_arm", 2, float) else None
+    holds_floats = held and held.kind == "per_arm" and held.array.ndim == 2 and held.array.dtype == float
+    return held if holds_floats else None
 
 
 def _no_horizon(self: Any) -> int:

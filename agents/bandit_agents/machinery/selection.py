@@ -56,7 +56,7 @@ def _pass_arm(run: int, self: Any, arm: int) -> None:
 
 
 @jitable
-def tie_break(key: Any, draw: int, ties: int) -> int:
+def tie_break(key: Any, draw: int, ties: int | np.uint64) -> int:
     """Which of the tied arms wins, counted from the lowest."""
     return int(i32(uniform(philox(key, TIE, draw, 0)[0]) * i32(ties)))
 

@@ -145,7 +145,10 @@ def _get(context: Any, builder: Any, self_type: SelfType, me: Any, name: str) ->
     size, item = int(np.prod(shape)), context.get_abi_sizeof(context.get_data_type(dtype))
     start = builder.gep(member, [builder.mul(run, I64(size))]) if kind.startswith("per_") else member
     if not isinstance(seen_as, types.Array):
-        return context.unpack_value(builder, dtype, start)
+        value = context.unpack_value(builder, dtype, start)
+        if dtype == types.uint64:  # only a key has this type. No stage changes it, so draws share their work.
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
     lengths = [I64(length) for length in shape]
     strides = [I64(item * int(np.prod(shape[axis + 1 :]))) for axis in range(len(shape))]
     if kind == "per_arm":
