@@ -31,7 +31,7 @@ class Code(NamedTuple):
 def read_code(code: CodeType) -> Code:
     steps = list(_all_steps(code))
     names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    attributes = {step.argval for step in steps if step.opname.endswith(("_ATTR", "LOAD_METHOD"))}
+    attributes = {step.argval for step in steps if step.opname.endswith("_ATTR")}
     seeds_scipy = any(isinstance(each, tuple) and "random_state" in each for each in code.co_consts)
     return Code(
         hashlib.sha256(repr(_spelt(code)).encode()).hexdigest()[:32],
@@ -54,9 +54,7 @@ def _all_steps(code: CodeType) -> Iterator[dis.Instruction]:
 def _chains(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
     for index, step in enumerate(steps):
         if step.opname.startswith("LOAD_") and step.opname.endswith(LOADS_FROM_OUTSIDE):
-            links = itertools.takewhile(
-                lambda later: later.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[index + 1 :]
-            )
+            links = itertools.takewhile(lambda later: later.opname == "LOAD_ATTR", steps[index + 1 :])
             yield step.argval, *(link.argval for link in links)
 
 

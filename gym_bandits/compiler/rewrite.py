@@ -139,17 +139,15 @@ def _without_super(code: Bytecode, me: str, after: Any) -> Iterator[Any]:
             continue
         arguments = []
         while not is_step(later := next(steps), "CALL", "LOAD_SUPER_ATTR"):
-            arguments += [name_in(later)] if isinstance(later, Instr) and later.name != "PRECALL" else []
+            arguments += [name_in(later)] if isinstance(later, Instr) else []
         later = next(steps) if is_step(later, "CALL") else later
         is_plain = arguments in ([], ["__class__", me], [after.__name__, me])
-        if not (is_plain and is_step(later, "LOAD_SUPER_ATTR", "LOAD_ATTR", "LOAD_METHOD")):
+        if not (is_plain and is_step(later, "LOAD_SUPER_ATTR", "LOAD_ATTR")):
             raise TypeError(f'Write super().name in full\nFile "{code.filename}", line {step.lineno}')
         name = inherited_name(name_in(later), after)
         yield Instr(*load_self, location=step.location)
-        if isinstance(later.arg, tuple):  # from Python 3.12 on, it first says whether it is a method
-            yield Instr("LOAD_ATTR", (later.arg[0], name), location=later.location)
-        else:
-            yield Instr(later.name, name, location=later.location)
+        is_method = later.arg[0]
+        yield Instr("LOAD_ATTR", (is_method, name), location=later.location)
 
 
 def _with_constants(steps: Sequence[Any], me: str, constants: Mapping[str, Any]) -> Iterator[Any]:

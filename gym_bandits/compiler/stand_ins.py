@@ -85,14 +85,14 @@ class StandIns:
                 is_step(first, "LOAD_DEREF") and type(first.arg) is FreeVar
             )
             value = outside.get(name_in(first)) if is_outside else None
-            while _has_members(value) and is_step(steps[-1], "LOAD_ATTR", "LOAD_METHOD"):
+            while _has_members(value) and is_step(steps[-1], "LOAD_ATTR"):
                 chain.append(steps.pop())
                 value = getattr(value, name_in(chain[-1]), None)
             if (stand_in := self.of(value)) is value:
                 yield from chain
                 continue
             loads = [Instr("LOAD_CONST", stand_in, location=first.location)]
-            if any(each.name == "LOAD_METHOD" or (type(each.arg) is tuple and each.arg[0]) for each in chain):
+            if any(type(each.arg) is tuple and each.arg[0] for each in chain):  # it is about to be called
                 loads.insert(1, Instr("PUSH_NULL", location=first.location))
             yield from loads
 

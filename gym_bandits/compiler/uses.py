@@ -26,10 +26,9 @@ SYNONYMS = {
     "LOAD": "LOAD_FAST LOAD_FAST_BORROW LOAD_FAST_CHECK LOAD_DEREF",
     "STORE": "STORE_FAST STORE_DEREF",
     "LOAD_CONST": "LOAD_SMALL_INT",
-    "LOAD_ATTR": "LOAD_METHOD LOAD_SUPER_ATTR",
+    "LOAD_ATTR": "LOAD_SUPER_ATTR",
     "GET_ITEM": "BINARY_SUBSCR",
     "SET_ITEM": "STORE_SUBSCR STORE_SLICE DELETE_SUBSCR",
-    "CALL": "PRECALL",
 }
 USUAL_NAME = {opname: usual for usual, opnames in SYNONYMS.items() for opname in opnames.split()}
 
@@ -129,8 +128,7 @@ def _is_at(steps: list[Step], at: int, arm: str | None) -> bool:
         return False
     taker, depth = _taker(steps, at + 1)
     if steps[taker].name == "CALL":
-        source = steps[at].source
-        is_called = source.opname == "LOAD_METHOD" or "NULL|self" in source.argrepr
+        is_called = "NULL|self" in steps[at].source.argrepr
         return is_called and depth < 0
     index = taker if (steps[taker].name, depth) == ("BUILD_TUPLE", 0) else at + 1
     following = [step.name for step in steps[index + 1 : index + 4]]
@@ -140,7 +138,7 @@ def _is_at(steps: list[Step], at: int, arm: str | None) -> bool:
 def _taker(steps: list[Step], at: int) -> tuple[int, int]:
     """The step that uses up the value which step `at` makes, and how far the stack has grown by then.
 
-    The search ends early at a loop and at keyword arguments.
+    The search ends early at a loop.
     """
     depth, resume = 0, 0
     for later in range(at + 1, len(steps)):
@@ -150,7 +148,7 @@ def _taker(steps: list[Step], at: int) -> tuple[int, int]:
         depth += step.growth
         if step.name == "JUMP_FORWARD":  # past the `else` of an expression
             resume = step.value
-        elif depth < (not step.name.startswith("POP_JUMP")) or step.name in ("KW_NAMES", "FOR_ITER"):
+        elif depth < (not step.name.startswith("POP_JUMP")) or step.name == "FOR_ITER":
             return later, depth
     return at, 0
 
