@@ -60,6 +60,8 @@ def cells(arms: int, runs: int, steps: dict[bool, int]) -> Iterator[tuple[str, s
 
     for env_id in BUILT_IN:
         settings = keywords(env_id, arms) | {"max_episode_steps": -1}
+        if "table" in settings:
+            settings["horizon"] = 10**12
         if runs == 1:
             yield env_id, "single step", True, stepping(gym.make(env_id, **settings), steps[True])
         yield env_id, "vector step", True, stepping(gym.make_vec(env_id, runs, **settings), steps[True])

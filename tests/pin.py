@@ -5,13 +5,13 @@ import json
 import gymnasium as gym
 
 from bandit_experiments import run
-from support import AGENTS, ENV_IDS, REFLECTED, ROOT
+from support import AGENTS, ENV_IDS, REFLECTED, ROOT, endless
 
 PINNED = ROOT / "tests/data/pinned.json"
 
 
 def env_numbers(env_id):
-    env = gym.make(env_id, max_episode_steps=-1)
+    env = gym.make(env_id, **endless(env_id))
     env.reset(seed=2027)
     steps = [env.step(step % 3) for step in range(3000)]
     later = steps[-1][4]["true_values"][:3].tolist(), env.reset()[1]["true_values"][:3].tolist()

@@ -70,9 +70,14 @@ def play(agent, steps):
     return actions
 
 
+def endless(env_id):
+    """The keywords for an episode that outlasts any test."""
+    return {"max_episode_steps": -1} | ({"horizon": 10**9} if env_id == "Bandit-Table-v0" else {})
+
+
 def true_values(env_id, runs, steps, seed=0, **keywords):
     """[step, run, arm], with the start as step 0."""
-    env = gym.make_vec(env_id, runs, max_episode_steps=-1, **keywords)
+    env = gym.make_vec(env_id, runs, **endless(env_id) | keywords)
     start = env.reset(seed=seed)[1]["true_values"]
     return np.array([start] + [env.step(np.zeros(runs, int))[4]["true_values"] for _ in range(steps)])
 

@@ -47,7 +47,7 @@ def edit(path, old, new):
 def test_a_second_run_compiles_nothing_and_an_edit_to_a_callee_is_seen(install):
     assert [job(install), job(install)] == ["6.0 compiled", "6.0 cached"]
     assert {path.relative_to(install).parts[0] for path in install.rglob("*.kernel")} == {"home"}
-    edit(install / "gym_bandits/problems/rewards.py", "else value + noise", "else value + noise + 1")
+    edit(install / "gym_bandits/problems/rewards.py", "[run] * std", "[run] * std + 1")
     assert job(install) == "9.0 compiled"
 
 

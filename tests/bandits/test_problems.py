@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gym_bandits.core.streams import MOVE, WHETHER, Cells
 from support import DRIFT, REFLECTED, STATIONARY, assert_mean, true_values
 
 TABLE = "Bandit-Table-v0"
@@ -43,6 +44,38 @@ def test_only_some_arms_move_on_some_steps(env_id):
     _, pairs = np.unique(moved[2::3].reshape(-1, 5), axis=0, return_counts=True)
     assert len(pairs) == 10
     assert stats.chisquare(pairs).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("n_arms", [1, 2, 5, 13])
+def test_one_drifting_arm_is_the_first_that_selection_sampling_takes_and_gets_its_own_normal(n_arms):
+    cells = Cells(np.arange(203, dtype=np.uint64), np.ones(203, int))
+    taken = cells.uniforms(WHETHER, n_arms) * np.arange(n_arms, 0, -1)[:, None] < 1
+    moving = np.arange(n_arms)[:, None] == taken.argmax(axis=0)
+    moves = true_values(DRIFT, 203, 1, n_arms=n_arms, drifting_arms=1, drift_std=1)[1]
+    np.testing.assert_array_equal(moves.T, np.where(moving, cells.normals(MOVE, n_arms), 0))
+
+
+@pytest.mark.parametrize("env_id", [DRIFT, TABLE])
+def test_runs_at_different_steps_each_move_at_their_own(env_id):
+    truth = np.zeros((33, 5, 3))  # [step, run, arm]
+    if env_id == DRIFT:
+        keywords = {"n_arms": 3, "drift_every": 5}
+        for t in range(1, 33):
+            noise = Cells(np.arange(5, dtype=np.uint64), np.full(5, t)).normals(MOVE, 3).T.astype(float)
+            truth[t] = truth[t - 1] + 0.01 * noise * (t % 5 == 0)
+    else:
+        table = {1: [0.1, 0.5, 0.5], 4: [0.9, 0.2, 0.3], 5: [0.0, 0.1, 0.2], 18: [0.4, 0.4, 0.4]}
+        keywords = {"table": table}
+        for first, row in table.items():
+            truth[first:] = row
+    env, actions, late = gym.make_vec(env_id, 5, **keywords), np.zeros(5, int), np.arange(5) < 2
+    env.reset(seed=0), env.step(actions), env.step(actions)
+    env.reset(seed=0, options={"reset_mask": late})
+    for step in range(1, 31):
+        expected, info = truth[np.where(late, step, step + 2), range(5)], env.step(actions)[4]
+        np.testing.assert_array_equal(info["true_values"], expected)
+        np.testing.assert_array_equal(info["optimal_action"], expected.argmax(axis=1))
+        np.testing.assert_array_equal(info["regret"], expected.max(axis=1) - expected[:, 0])
 
 
 def test_values_move_before_the_arm_pays():

@@ -125,6 +125,12 @@ def test_a_bad_value_names_the_walk_at_its_own_step(bad, shown):
         true_values("Faulty-v0", 2, 3, bad=bad)
 
 
+def test_a_rare_move_that_fails_does_so_at_its_own_step():
+    assert (true_values("Faulty-v0", 2, 3, bad=1.5, drift_every=2)[2:] == 0.5).all()
+    with pytest.raises(ValueError, match=r"gave 1\.5 for arm 1 at step 4"):
+        true_values("Faulty-v0", 2, 4, bad=1.5, drift_every=2)
+
+
 def test_mistakes_in_a_class_are_named():
     class Opening(Walk):
         def next_value(self, value, arm, t, noise):
@@ -132,8 +138,8 @@ def test_mistakes_in_a_class_are_named():
 
     with pytest.raises(TypeError, match=r"Opening cannot be compiled: .*test_walk.*compiled = False"):
         true_values(DRIFT, 2, 1, problem=Opening)
-    with pytest.raises(TypeError, match="needs a method next_value"):
-        gym_bandits.register("Never-v0", Walk)
+    with pytest.raises(ValueError, match="Still has no next_value, so drift_every"):
+        gym_bandits.register("Never-v0", type("Still", (Walk,), {}), drift_every=2)
     with pytest.raises(TypeError, match="the class Fading itself"):
         gym_bandits.register("Never-v0", Fading())
     with pytest.raises(TypeError, match=r"Mine\.rewards needs another name"):
