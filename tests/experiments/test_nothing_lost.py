@@ -17,8 +17,6 @@ from bandit_experiments import load, run
 from in_process import command as here
 from support import COMMAND, DRIFT, assert_identical, assert_same_results, command, snapshot
 
-pytestmark = pytest.mark.usefixtures("small_parts")
-
 LONG = "run", DRIFT, "--runs", 6000, "--steps", 4000, "--workers", 1
 SHORT = "run", DRIFT, "--steps", 30, "--agent", "UCB"
 
