@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import AGENTS, DRIFT, REFLECTED, assert_identical, each_env, python, true_values
+from walks import OPPOSED, WAITS, each_env_or_walk
 
 
 def make(env_id, runs, **keywords):
@@ -32,12 +33,12 @@ def test_importing_only_registers():
     assert python("-c", code).strip() == "set()"
 
 
-@each_env
+@each_env_or_walk
 def test_gymnasium_accepts_it(env_id):
     check_env(gym.make(env_id).unwrapped)
 
 
-@each_env
+@each_env_or_walk
 def test_a_step_is_consistent_and_of_python_types(env_id):
     env = gym.make(env_id)
     info = env.reset(seed=1)[1]
@@ -54,12 +55,23 @@ def test_a_step_is_consistent_and_of_python_types(env_id):
 
 @each_env
 @pytest.mark.parametrize("mode", AutoresetMode)
-@given(data=st.data())
-def test_the_vector_form_equals_sync_vector_env(env_id, mode, data):
-    runs, limit = data.draw(st.sampled_from([1, 2, 5, 19])), data.draw(st.sampled_from([1, 2, 7, 40]))
+@given(runs=st.sampled_from([1, 2, 5, 19]), limit=st.sampled_from([1, 2, 7, 40]), seed=st.integers(0, 2**65))
+def test_the_vector_form_equals_sync_vector_env(env_id, mode, runs, limit, seed):
+    assert_equals_sync_vector_env(env_id, mode, runs, limit, seed)
+
+
+@pytest.mark.parametrize("env_id", [OPPOSED, WAITS])
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(("runs", "limit", "seed"), [(1, 1, 0), (3, 2, 2**65), (19, 12, 1)])
+def test_the_vector_form_of_a_walk_equals_sync_vector_env(env_id, mode, runs, limit, seed):
+    """With fewer cases, as each reset of a walk looks for edits to its code."""
+    assert_equals_sync_vector_env(env_id, mode, runs, limit, seed)
+
+
+def assert_equals_sync_vector_env(env_id, mode, runs, limit, seed):
     ours = gym.make_vec(env_id, runs, max_episode_steps=limit, autoreset_mode=mode)
     sync = gym.make_vec(env_id, runs, "sync", {"autoreset_mode": mode}, max_episode_steps=limit)
-    rng = np.random.default_rng(seed := data.draw(st.integers(0, 2**65)))
+    rng = np.random.default_rng(seed)
 
     def reset(mask, seeds=None):
         options = {"reset_mask": mask}
@@ -80,7 +92,7 @@ def test_the_vector_form_equals_sync_vector_env(env_id, mode, data):
             reset(mask, [int(seed) if seed % 2 else None for seed in rng.integers(100, size=runs)])
 
 
-@each_env
+@each_env_or_walk
 def test_the_forms_agree_across_many_blocks(env_id):
     env = gym.make(env_id, max_episode_steps=-1)
     env.reset(seed=36)
@@ -88,7 +100,7 @@ def test_the_forms_agree_across_many_blocks(env_id):
     assert np.array_equal(true_values(env_id, 70, 2500)[1:, 36], alone)
 
 
-@each_env
+@each_env_or_walk
 @either_form
 def test_nothing_returned_shares_memory(env_id, runs):
     env, untouched = make(env_id, runs), make(env_id, runs)
@@ -102,7 +114,7 @@ def test_nothing_returned_shares_memory(env_id, runs):
     assert not any(np.may_share_memory(*pair) for pair in itertools.combinations(arrays, 2))
 
 
-@each_env
+@each_env_or_walk
 @either_form
 def test_copies_go_on_identically(env_id, runs):
     env = make(env_id, runs, max_episode_steps=60)
@@ -114,7 +126,7 @@ def test_copies_go_on_identically(env_id, runs):
         assert_identical((pulls(twin, 50), twin.reset(), pulls(twin, 5)), expected)
 
 
-@each_env
+@each_env_or_walk
 def test_problem_seed_fixes_the_values_but_not_the_rewards(env_id):
     values = true_values(env_id, 3, 50, seed=0, problem_seed=9)
     assert (values == true_values(env_id, 1, 50, seed=5, problem_seed=9)).all()
@@ -124,7 +136,7 @@ def test_problem_seed_fixes_the_values_but_not_the_rewards(env_id):
     assert any(first != second for _, (first, second), *_ in pulls(env, 50))
 
 
-@each_env
+@each_env_or_walk
 @either_form
 def test_both_render_modes_show_the_pull(env_id, runs):
     frames = {}
@@ -178,7 +190,7 @@ def test_agents_take_a_bool_too(name, runs, action):
     assert_identical(*plays)
 
 
-@each_env
+@each_env_or_walk
 @either_form
 def test_reset_and_step_give_the_same_info_keys(env_id, runs):
     """Minari stacks them."""

@@ -10,15 +10,16 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMoni
 
 from gym_bandits.sb3 import BanditVecEnv
 from gym_bandits.wrappers import LastPull, VectorLastPull
-from support import DRIFT, STATIONARY, assert_identical, each_env
+from support import DRIFT, STATIONARY, assert_identical
+from walks import each_env_or_walk
 
 
-@each_env
+@each_env_or_walk
 def test_stable_baselines_accepts_it(env_id):
     check_env(gym.make(env_id, render_mode="rgb_array").unwrapped, skip_render_check=False)
 
 
-@each_env
+@each_env_or_walk
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_our_vec_env_equals_dummy_vec_env(env_id, wrapped):
     def make():

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 import gymnasium as gym
 import tyro
 
-from bandit_experiments.cli.catalogue import REQUIRED, keywords_of, settings_of
+from bandit_experiments.cli.catalogue import REQUIRED, keywords_of, problem_kind, settings_of
 from bandit_experiments.cli.imports import imported
 from bandit_experiments.cli.study import make_job
 from bandit_experiments.jobs.job import Job, check_workers
@@ -32,6 +32,7 @@ from bandit_experiments.storage.store import PARTS, locked
 from bandit_experiments.study.description import describe, spell
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.core.settings import checks_of
+from gym_bandits.problems.table import Tabulated
 
 Whole = Annotated[int | float | None, tyro.conf.arg(metavar="N", help_behavior_hint="")]  # 1e5 is one too
 Agents = Annotated[
@@ -56,10 +57,7 @@ Format = Annotated[
 def list_all(files: Files = ()) -> None:
     """Show the environments, agents, schedules and parts, with their settings and defaults."""
     with imported(files) as catalogue:
-        ids = [
-            [name, gym.spec(name).max_episode_steps or "", _spelt(keywords_of(name))]
-            for name in catalogue.ids
-        ]
+        ids = [[name, _steps_of(name) or "", _spelt(keywords_of(name))] for name in catalogue.ids]
         print(Table(["environment", "steps", "keywords"], ids))
         groups = {"agent": catalogue.agents, "schedule": catalogue.schedules, "part": catalogue.parts}
         for title, kinds in groups.items():
@@ -130,6 +128,12 @@ def obey() -> None:
     """Read the command line, and do as it says."""
     commands: dict[str, Any] = {"list": list_all, "run": run, "report": report}
     tyro.extras.subcommand_cli_from_dict(commands, prog="gym-bandits", description=__doc__)
+
+
+def _steps_of(env_id: str) -> int | None:
+    """The id's horizon, or else the length of its table."""
+    own = keywords_of(env_id)["horizon"] if problem_kind(env_id) is Tabulated else None
+    return gym.spec(env_id).max_episode_steps or own
 
 
 def _spelt(settings: Mapping[str, Any]) -> str:
