@@ -19,7 +19,8 @@ def name_of(kind: type) -> ClassName | type:
     return name
 
 
-def resolve(problem: str | type) -> Any:
+def resolve(problem: object) -> Any:
+    """The class that a text names. Anything else stays as it is."""
     if isinstance(problem, ClassName):
         return problem.kind
     return pkgutil.resolve_name(problem) if isinstance(problem, str) else problem

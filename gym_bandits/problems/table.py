@@ -110,7 +110,7 @@ class Tabulated(Problem):
         return moves
 
     def next_value(self, value: float, arm: int, t: int, noise: float) -> float:
-        return self._rows[self._row * self.n_arms + arm]  # type: ignore[no-any-return]
+        return self._rows[self._row * self.n_arms + arm]  # type: ignore[return-value]
 
 
 def _read(table: Any, columns: Any) -> Any:
