@@ -30,8 +30,8 @@ def single_end(**keywords):
     return next(step for step in range(1, 10_000) if env.step(0)[3])
 
 
-def vector_end(mode=None, **keywords):
-    env = gym.make_vec(TABLE, 2, mode, **keywords)
+def vector_end(**keywords):
+    env = gym.make_vec(TABLE, 2, **keywords)
     env.reset(seed=0)
     return next(step for step in range(1, 10_000) if env.step([0, 1])[3].all())
 
@@ -68,10 +68,11 @@ def test_a_study_of_a_table_ends_at_the_same_step(keywords, end, loop):
     assert results.setup.steps == end
 
 
-def test_a_table_starts_again_after_its_end():
-    table = rows(3)
-    assert np.array_equal(true_values(TABLE, 2, 7, table=table)[:, 1], table[[0, 0, 1, 2] * 2])
-    assert np.array_equal(true_values(TABLE, 2, 5, table=table, horizon=5)[1:, 1], table[[0, 1, 2, 2, 2]])
+@pytest.mark.parametrize(("horizon", "shown"), [(None, [0, 1, 2, 0, 0, 1]), (4, [0, 1, 2, 2, 0, 0])])
+def test_a_table_starts_again_after_its_end(horizon, shown):
+    env = gym.make_vec(TABLE, 2, table=rows(3), horizon=horizon)
+    env.reset(seed=0)
+    assert np.array_equal([env.step([0, 1])[4]["true_values"][1] for _ in shown], rows(3)[shown])
 
 
 def test_list_shows_the_steps_of_the_default_table(capsys):
