@@ -80,11 +80,11 @@ def test_a_break_keeps_finished_parts_and_a_damaged_part_is_played_again(tmp_pat
         patch.setattr("bandit_experiments.storage.store.Store.finish", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(DRIFT, AGENTS, **SIZES, workers=1, out=tmp_path)
-    _, middle, _ = sorted(tmp_path.glob("parts/*"))
+    _, _, middle, _, _ = sorted(tmp_path.glob("parts/*"))
     middle.write_bytes(middle.read_bytes()[:999])
     played.clear()
     resumed = run(DRIFT, AGENTS, **SIZES, workers=1, out=tmp_path)
-    assert {index for _, index in played} == set(range(192, 400))
+    assert {index for _, index in played} == set(range(240, 352))
     assert_identical(resumed.tallies, run(DRIFT, AGENTS, **SIZES, workers=1).tallies)
     assert list(tmp_path.glob("parts/*")) == [middle]  # it is no longer as we wrote it
 
