@@ -177,11 +177,17 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         """Next-step autoreset: the runs that ended start again and pay nothing, while the others step."""
         if self.autoreset_mode is AutoresetMode.DISABLED:
             raise gym.error.ResetNeeded(f"runs {np.flatnonzero(ended)} have ended: reset them before step()")
-        keys = next_episode(self._bandits.batch.keys[ended])
+        last_keys, last_seeds = self._bandits.batch.keys[ended], self._seeds[ended]
+        keys = next_episode(last_keys)
         rewards, truncated, info = np.zeros(self._shape), ~self._all, self._restart(ended, keys, {})
         if not ended.all():
             # All runs step together, and the new episodes are then put back to their start.
-            rewards, truncated, info = self._pull(actions)
+            try:
+                rewards, truncated, info = self._pull(actions)
+            except BaseException:  # those runs wait for their reset again
+                self._bandits.batch.keys[ended], self._seeds[ended] = last_keys, last_seeds
+                self._ended = ended
+                raise
             rewards[ended], truncated[ended] = 0, False
             info = self._restart(ended, keys, _only(~ended, info))
         return rewards, truncated, info

@@ -38,8 +38,7 @@ class Bandits:
     def restart(self, runs: Bools | slice, keys: Keys, link_again: bool = True) -> None:
         """Start new episodes in some runs. An edit of the problem or of its code counts from here."""
         problem, batch = self.problem, self.batch
-        is_unchanged = all(map(operator.is_, vars(problem).values(), self._settings))
-        if self._linker is None or (link_again and (self._has_users_code or not is_unchanged)):
+        if self._linker is None or (link_again and (self._has_users_code or not self._is_unchanged())):
             self._link()
         saved = self._save()
         batch.keys[runs], batch.steps[runs] = keys, 0
@@ -115,9 +114,14 @@ class Bandits:
         self._settings: list[object] = []  # that it was linked with
 
     def _link(self) -> None:
-        self._linker = None  # if the next line fails, no handle in `control` is good
-        self._linker = Linker(self.problem, self.batch, self._memory, self.control, self._best_arms)
-        self._settings = list(vars(self.problem).values())
+        linker, self._linker = self._linker, None  # if linking fails, no handle in `control` is good
+        if linker is None or not self._is_unchanged():
+            linker = Linker(self.problem, self.batch, self._memory, self.control, self._best_arms)
+        linker.link()
+        self._linker, self._settings = linker, list(vars(self.problem).values())
+
+    def _is_unchanged(self) -> bool:
+        return all(map(operator.is_, vars(self.problem).values(), self._settings))
 
     def _save(self) -> Saved:
         return self._state.tobytes(), [held.copy() for held in self._memory.values()]

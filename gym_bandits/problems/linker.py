@@ -37,21 +37,27 @@ class Batch(NamedTuple):
 
 
 class Linker:
-    """Making one puts a handle for each stage into `control`."""
+    """For a problem whose settings stay as they are."""
 
     def __init__(
         self, problem: Problem, batch: Batch, memory: Mapping[Path, Any], control: Ints, best_arms: bool
     ) -> None:
         self._problem, self._batch, self._memory, self._control = problem, batch, memory, control
-        self._programs: list[Program] = []
+        self._best_arms = best_arms
+        self._programs: dict[str, Program] = {}
+        self._our_stages: dict[tuple[str, Loop], Program] = {}  # they hold none of the problem's code
         self._workspace = self._make_workspace()
-        self._members = self._bind(batch.value_keys)
-        control[: len(step.STAGES)] = 0
+        self._marks = Field("pointer", self._room_for_words())  # on the arms that move
+
+    def link(self) -> None:
+        """Put a handle for each stage into `control`. The problem's code counts as it is now."""
+        self._members = self._bind(self._batch.value_keys)
+        self._control[: len(step.STAGES)] = 0
         self._add_start()
-        self._add("advance", problem.rewards.advance)
+        self._add("advance", self._problem.rewards.advance)
         self._add_move()
         self._add("best_value", loops.best_value)
-        if best_arms:
+        if self._best_arms:
             self._add("best_arm", loops.best_arm)
         self._add_pay()
 
@@ -65,8 +71,8 @@ class Linker:
         if getattr(problem, "drift_every", None) != 1 and self._add_method("moves", loops.moves, "_moves"):
             known["_batch_moving_runs"] = known["_batch_active"]
         if (wanted := getattr(problem, "drifting_arms", None)) not in (None, problem.n_arms):
-            marks = known["_batch_moving_arms"] = Field("pointer", self._room_for_words())
-            own = {"_batch_words": marks, "_batch_drifting_arms": member_for(wanted)}
+            known["_batch_moving_arms"] = self._marks
+            own = {"_batch_words": self._marks, "_batch_drifting_arms": member_for(wanted)}
             self._add("choice_words", noise.draw_words, _batch_stream=member_for(WHETHER), **own)
             self._add("choose_arms", noise.choose_arms, **own)
         self._add_method("prepare", loops.prepare)
@@ -102,15 +108,19 @@ class Linker:
 
     def _add(self, stage: str, loop: Loop, **own: object) -> None:
         """A stage that calls none of the problem's methods. `own` are members that only it has."""
+        if (stage, loop) in self._our_stages:
+            self._control[step.STAGES.index(stage)] = self._our_stages[stage, loop].handle
+            return
         members = Members(self._problem, Problem, self._workspace | own, Problem.__mro__)
         self._put(stage, loop, Layout(members, ()), compiled=True)
+        self._our_stages[stage, loop] = self._programs[stage]
 
     def _put(self, stage: str, loop: Loop, layout: Layout, compiled: bool) -> None:
         if compiled:
             layout.include(name for name in attributes_named_by(loop) if name.startswith("_batch_"))
         n_arms, n_runs = self._batch.values.shape
-        self._programs.append(Program(loop, layout, n_arms, n_runs, ADVICE, compiled))
-        self._control[step.STAGES.index(stage)] = self._programs[-1].handle
+        self._programs[stage] = Program(loop, layout, n_arms, n_runs, ADVICE, compiled)
+        self._control[step.STAGES.index(stage)] = self._programs[stage].handle
 
     def _bind(self, keys: Keys) -> Members:
         """`self`, whose random numbers follow from `keys`."""

@@ -167,3 +167,15 @@ def test_the_keywords_for_rewards_do_not_apply(keywords):
 def test_a_class_cannot_have_both_pay_and_a_kind_of_reward():
     with pytest.raises(TypeError, match="Both has its own pay"):
         type("Both", (Waits,), {}, reward="bernoulli")
+
+
+def test_a_bad_reward_changes_nothing_while_another_run_starts_again():
+    env = gym.make_vec("Spoilt-v0", 2, max_episode_steps=2)
+    env.reset(seed=0), env.step([0, 0])
+    env.reset(options={"reset_mask": np.array([False, True])}), env.step([0, 0])
+    untouched = copy.deepcopy(env)
+    with pytest.raises(ValueError, match=r"Spoilt\.pay gave NaN"):
+        env.step([0, 1])
+    assert env.np_random_seed == untouched.np_random_seed
+    for _ in range(4):
+        assert_identical(env.step([0, 0]), untouched.step([0, 0]))

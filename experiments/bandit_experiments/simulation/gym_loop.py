@@ -85,7 +85,7 @@ def reset_agent(agent: Any, space: gym.Space[Any], seeds: int | list[int], steps
 def make_vec(experiment: Experiment, runs: int, players: int = 1) -> gym.vector.VectorEnv[Any, Any, Any]:
     # Only `SyncVectorEnv` applies an id's wrappers, and is sure to give each run its own seed.
     mode = "vector_entry_point" if experiment.native else "sync"
-    keywords = experiment.make_keywords | ({"players": players} if players > 1 else {})
+    keywords: dict[str, Any] = experiment.make_keywords | ({"players": players} if players > 1 else {})
     return gym.make_vec(experiment.spec, runs, mode, **keywords)
 
 

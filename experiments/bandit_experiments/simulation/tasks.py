@@ -92,7 +92,8 @@ class Task:
                 keep([learner_loop.play(experiment, name, agents[0], int(seed), tick)])
         elif self.compiled and experiment.problem:
             # To reset a copy is far quicker than to link a new one, but a schedule may have a memory.
-            bandits, copies = Bandits(experiment.problem, size, best_arms=False), []
+            bandits = Bandits(experiment.problem, size, best_arms=False)
+            copies: list[Any] = []
             for seeds in all_seeds:
                 if not copies or self.has_users_schedule:
                     copies = [copy.deepcopy(agent) for agent in agents]
