@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -18,6 +19,13 @@ def _close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def _unfreeze():
+    """A script freezes the collector, and Hypothesis would then warn."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -32,9 +32,9 @@ HEAP_TYPE = 1 << 9  # a flag of every class that is written in Python
 # What Python notes in a class or a module, and what only places an object in a set.
 NOTES = frozenset(
     """__abstractmethods__ __annotate_func__ __annotations__ __annotations_cache__ __builtins__ __cached__
-    __dataclass_fields__ __dataclass_params__ __dict__ __doc__ __file__ __firstlineno__ __hash__ __loader__
-    __module__ __orig_bases__ __parameters__ __path__ __slotnames__ __spec__ __static_attributes__
-    __warningregistry__ __weakref__ _abc_impl""".split()  # noqa: SIM905
+    __classdictcell__ __dataclass_fields__ __dataclass_params__ __dict__ __doc__ __file__ __firstlineno__
+    __hash__ __loader__ __module__ __orig_bases__ __parameters__ __path__ __slotnames__ __spec__
+    __static_attributes__ __warningregistry__ __weakref__ _abc_impl""".split()  # noqa: SIM905
 )
 
 # Our functions that Numba knows, each with whatever else decides how it is compiled.

@@ -1,7 +1,7 @@
 """Random numbers by address: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 
 A number is a pure function of a run's key, a stream, a step and a slot. With no state to carry, it is the
-same whichever runs share its batch and however the steps are cut into blocks.
+same whichever runs share its batch.
 """
 
 import math

@@ -93,7 +93,7 @@ def assert_equals_sync_vector_env(env_id, mode, runs, limit, seed):
 
 
 @each_env_or_walk
-def test_the_forms_agree_across_many_blocks(env_id):
+def test_the_forms_agree_over_many_steps(env_id):
     env = gym.make(env_id, max_episode_steps=-1)
     env.reset(seed=36)
     alone = [outcome[4]["true_values"] for outcome in pulls(env, 2500)]
