@@ -25,9 +25,9 @@ def made(regrets, steps=100):
     """Every final metric is as given, and mean regret is the square of the step."""
     runs, tallies = len(next(iter(regrets.values()))), {}
     for agent, finals in regrets.items():
-        _, every_step, cumulative = map(np.ones, shapes(runs, steps))
+        _, every_step, cumulative, stretches = map(np.ones, shapes(runs, steps))
         cumulative[0] = checkpoints(steps) ** 2
-        tallies[agent] = Tally(np.tile(finals, (len(METRICS), 1)), every_step, cumulative)
+        tallies[agent] = Tally(np.tile(finals, (len(METRICS), 1)), every_step, cumulative, stretches)
     agents = {agent: {"type": "Greedy", "step_size": index} for index, agent in enumerate(regrets)}
     return Results(Setup("Made-v0", {}, runs, steps, 0, 10, agents, {"gymnasium-bandits": "0"}), tallies)
 

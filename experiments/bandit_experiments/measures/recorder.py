@@ -17,7 +17,9 @@ OPTIMAL_RATE, WINDOW_REWARD_RATE = map(CUMULATIVE.index, ("optimal_rate", "windo
 FIRST_CUMULATIVE = len(EVERY_STEP)  # among the rows of `finals`
 MEAN, SQUARES = 0, 1  # the moments
 
-REWARD_SUM, REWARD_SET_ASIDE, REGRET_SUM, OPTIMAL_SUM, SUMS = range(5)  # each run's totals so far
+# Each run's totals so far, and two of them as they were when the present stretch began.
+REWARD_SUM, REWARD_SET_ASIDE, REGRET_SUM, OPTIMAL_SUM, REWARD_BEFORE, OPTIMAL_BEFORE, SUMS = range(7)
+STRETCH_ROWS = (STEP_REWARD, REWARD_SUM, REWARD_BEFORE), (STEP_OPTIMAL, OPTIMAL_SUM, OPTIMAL_BEFORE)
 DONE, NEXT_CHECKPOINT, NEXT_WINDOW = range(3)  # of the progress
 
 LARGE_TOTAL = 2.0**32  # a reward that is added to less is rounded by under a millionth
@@ -32,11 +34,12 @@ class Outcomes(NamedTuple):
 
 
 class Records(NamedTuple):
-    """The first three are the arrays of a `Tally`, with the agent first. For regret alone they are empty."""
+    """The first four are the arrays of a `Tally`, with the agent first. For regret alone they are empty."""
 
     finals: Floats
     every_step: Floats
     cumulative: Floats
+    stretches: Floats
     totals: Floats  # [agent, sum, run]
     best_value: Floats  # [run]: the total so far, if rewards are Bernoulli
     window_starts: Floats  # [agent, checkpoint, run] in a ring: the sum of rewards as its window opened
@@ -96,6 +99,7 @@ def end_step(records: Records, best_values: Floats) -> None:
     if progress[DONE] == marks[progress[NEXT_CHECKPOINT]]:
         for agent in range(len(starts)):
             _measure(records, agent, progress[NEXT_CHECKPOINT], best_values.size > 0)
+            _end_stretch(records, agent, progress[NEXT_CHECKPOINT])
         progress[NEXT_CHECKPOINT] += 1
     if progress[NEXT_WINDOW] < marks.size and progress[DONE] + records.window == marks[progress[NEXT_WINDOW]]:
         for agent in range(len(starts)):
@@ -128,6 +132,30 @@ def _measure(records: Records, agent: int, checkpoint: int, bernoulli: bool) -> 
 
 
 @jitable
+def _end_stretch(records: Records, agent: int, checkpoint: int) -> None:
+    """Keep the moments of each run's own mean since the checkpoint before, and begin the next stretch.
+
+    In a short run every step is a checkpoint, so a stretch of one step makes no pass over the runs.
+    """
+    marks, totals, step = records.checkpoints, records.totals[agent], records.progress[DONE]
+    length = step - marks[checkpoint - 1] if checkpoint else step
+    next_is_long = checkpoint + 1 < marks.size and marks[checkpoint + 1] > step + 1
+    for metric, now, before in STRETCH_ROWS:
+        kept = records.stretches[agent, :, metric, checkpoint]
+        if length == 1:
+            only_step = records.every_step[agent, :, metric, step - 1]
+            kept[MEAN], kept[SQUARES] = only_step[MEAN], only_step[SQUARES]
+        else:
+            means = totals[before]  # which is not needed again
+            for run in range(means.size):
+                means[run] = (totals[now, run] - totals[before, run]) / length
+            kept[MEAN], kept[SQUARES] = moments(means)
+        if next_is_long:
+            for run in range(totals.shape[1]):
+                totals[before, run] = totals[now, run]
+
+
+@jitable
 def _open_window(totals: Floats, starts: Floats, slot: int) -> None:
     """A large total is set aside first, or the window's rewards would be lost in its rounding."""
     for run in range(totals.shape[1]):
@@ -135,6 +163,7 @@ def _open_window(totals: Floats, starts: Floats, slot: int) -> None:
         if abs(total) > LARGE_TOTAL:
             totals[REWARD_SET_ASIDE, run] += total
             totals[REWARD_SUM, run] = 0.0
+            totals[REWARD_BEFORE, run] -= total
             for other in range(len(starts)):
                 starts[other, run] -= total
         starts[slot, run] = totals[REWARD_SUM, run]
@@ -159,10 +188,21 @@ class Recorder:
         late = marks[marks > window]
         open_windows = np.searchsorted(late, late + window) - np.arange(late.size)
         starts = np.zeros((measured, open_windows.max(initial=1), runs))
-        finals, every_step, cumulative = (np.empty((measured, *shape)) for shape in shapes(runs, steps))
+        finals, every_step, cumulative, stretches = (
+            np.empty((measured, *shape)) for shape in shapes(runs, steps)
+        )
         totals, progress = aligned((agents, SUMS, runs)), np.array([0, 0, marks.size - late.size], np.int64)
         self.records = Records(
-            finals, every_step, cumulative, totals, aligned((runs,)), starts, marks, progress, window
+            finals,
+            every_step,
+            cumulative,
+            stretches,
+            totals,
+            aligned((runs,)),
+            starts,
+            marks,
+            progress,
+            window,
         )
 
     def record(self, outcomes: Outcomes, best_values: Floats | None) -> None:
@@ -175,4 +215,4 @@ class Recorder:
         records = self.records
         if not records.every_step.size:
             return [Tally(totals[[REGRET_SUM]]) for totals in records.totals]
-        return list(map(Tally, records.finals, records.every_step, records.cumulative))
+        return list(map(Tally, records.finals, records.every_step, records.cumulative, records.stretches))

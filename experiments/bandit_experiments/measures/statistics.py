@@ -48,8 +48,8 @@ def estimate(values: Floats) -> Estimate:
 def thinned(mean: Floats, squares: Floats, runs: int, ends: Ints) -> Curve:
     """From the moments of every step, the mean over each stretch of steps up to one of `ends`.
 
-    The interval is the mean of the steps' own. That is exact if a run's steps rise and fall together, and
-    too wide otherwise (Minkowski's inequality): a narrower one needs covariances, which are not kept.
+    This is for a file that lacks the stretches' own moments. The interval is the mean of the steps' own. That
+    is exact if a run's steps rise and fall together, and too wide otherwise (Minkowski's inequality).
     """
     lengths = np.diff(ends, prepend=0)
     mean, spread = (np.add.reduceat(line, ends - lengths) / lengths for line in (mean, np.sqrt(squares)))

@@ -11,11 +11,16 @@ NO_CURVES = np.empty((2, 0, 0))
 
 
 class Tally(NamedTuple):
-    """Moments over runs are pairs: the mean, and the sum of squared deviations from it."""
+    """Moments over runs are pairs: the mean, and the sum of squared deviations from it.
+
+    A stretch is the steps from one checkpoint to the next. `stretches` has the moments of each run's own mean
+    of a per-step metric over it. Files from before release 0.3.0 lack them.
+    """
 
     finals: Floats  # [metric, run]
     every_step: Floats = NO_CURVES  # [moment, metric, step]
     cumulative: Floats = NO_CURVES  # [moment, metric, checkpoint]
+    stretches: Floats = NO_CURVES  # [moment, metric, checkpoint]
 
     @property
     def has_curves(self) -> bool:
@@ -40,7 +45,8 @@ class Tally(NamedTuple):
 
 def shapes(runs: int, steps: int) -> tuple[tuple[int, ...], ...]:
     """Of a tally's arrays."""
-    return (len(METRICS), runs), (2, len(EVERY_STEP), steps), (2, len(CUMULATIVE), checkpoints(steps).size)
+    marks, per_step = checkpoints(steps).size, len(EVERY_STEP)
+    return (len(METRICS), runs), (2, per_step, steps), (2, len(CUMULATIVE), marks), (2, per_step, marks)
 
 
 def only_regrets(tally: Tally, runs: int | None = None) -> Tally:
@@ -60,6 +66,7 @@ class Merger:
         if self.runs:
             _pool(self._total.every_step, self.runs, tally.every_step, tally.runs)
             _pool(self._total.cumulative, self.runs, tally.cumulative, tally.runs)
+            _pool(self._total.stretches, self.runs, tally.stretches, tally.runs)
         else:
             self._total: Tally = tally
         self._finals.append(tally.finals)

@@ -85,6 +85,7 @@ def _page(results: Results, gallery: Gallery) -> str:
         summary=summary,
         curves=curves,
         drawn=len(drawn),
+        exact_bands=all(tally.stretches.size for tally in results.tallies.values()),
         spread=spread,
         quantiles=results.quantiles("regret"),
         traces=_traces(results, ranking.rows[0][0], gallery),

@@ -100,7 +100,7 @@ class Results:
         """The metric over time: `steps` (from 1), `mean`, and its 95% interval from `low` to `high`.
 
         Cumulative metrics come at checkpoints. The others come at every step; if `thin`, each checkpoint
-        has their mean since the checkpoint before, and an interval that errs on the wide side.
+        has their mean since the checkpoint before, and the 95% interval of that mean.
         `step_regret` is the mean regret a step since the point before, and has no interval; `thin` keeps only
         the checkpoints with two significant digits, which smooths it.
         """
@@ -113,11 +113,13 @@ class Results:
         tally, marks = self._tally(metric, agent), checkpoints(self.setup.steps).copy()
         if metric in CUMULATIVE:
             steps, (mean, squares) = marks, tally.moments(metric)
+        elif not thin:
+            steps, (mean, squares) = np.arange(1, self.setup.steps + 1), tally.moments(metric)
+        elif tally.stretches.size:
+            steps, (mean, squares) = marks, tally.stretches[:, EVERY_STEP.index(metric)]
         else:
             mean, squares = tally.moments(metric)
-            if thin:
-                return thinned(mean, squares, tally.runs, marks)
-            steps = np.arange(1, self.setup.steps + 1)
+            return thinned(mean, squares, tally.runs, marks)
         half = margin(squares, tally.runs)
         return Curve(steps, mean.copy(), mean - half, mean + half)
 

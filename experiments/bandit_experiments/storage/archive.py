@@ -12,7 +12,7 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from bandit_experiments.measures.metrics import checkpoints
-from bandit_experiments.measures.tally import Tally, shapes
+from bandit_experiments.measures.tally import NO_CURVES, Tally, shapes
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.study.description import describe
 
@@ -134,6 +134,7 @@ def _case_in(arrays: NpzFile, prefix: str) -> tuple[Setup, dict[str, Tally]]:
     setup, tallies = Setup(**json.loads(arrays[f"{prefix}setup"].tobytes())), {}
     for index, name in enumerate(setup.agents):
         tallies[name] = tally_at(arrays, Place(setup.first_run, setup.runs, prefix, index))
-        if tuple(array.shape for array in tallies[name]) != shapes(setup.runs, setup.steps):
+        found, expected = tuple(array.shape for array in tallies[name]), shapes(setup.runs, setup.steps)
+        if found not in (expected, (*expected[:-1], NO_CURVES.shape)):  # the stretches may be absent
             raise ValueError(f"the arrays of {name!r} have the wrong shapes")
     return setup, tallies
