@@ -4,7 +4,7 @@ import reprlib
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gym_bandits.compiler.jit import Kernel, jitable
 from gym_bandits.core.arrays import Floats, Ints
@@ -13,7 +13,7 @@ ANY_REWARD = -1e150, 1e150  # squares stay finite
 
 
 @jitable
-def all_within(numbers: NDArray[Any], low: Any, high: Any) -> bool:
+def all_within(numbers: NDArray[Any], low: float, high: float) -> bool:
     """False for NaN too."""
     inside = 0
     for index in range(numbers.size):
@@ -31,18 +31,18 @@ def as_action(action: Any, n_arms: int) -> int:
     return int(as_actions(action, (), n_arms)[0])
 
 
-def as_actions(actions: Any, shape: tuple[int, ...], n_arms: int, name: str = "action") -> Ints:
+def as_actions(actions: ArrayLike, shape: tuple[int, ...], n_arms: int, name: str = "action") -> Ints:
     """Actions of the given shape as a flat array, in which the first axis runs fastest."""
     return _as_numbers(name, actions, shape, np.int64, 0, n_arms - 1)
 
 
-def as_floats(name: str, numbers: Any, shape: tuple[int, ...], low: float, high: float) -> Floats:
+def as_floats(name: str, numbers: ArrayLike, shape: tuple[int, ...], low: float, high: float) -> Floats:
     """Numbers of the given shape, all in [low, high], as a flat array."""
     return _as_numbers(name, numbers, shape, np.float64, float(low), float(high))
 
 
 def _as_numbers(
-    name: str, given: Any, shape: tuple[int, ...], dtype: Any, low: float, high: float
+    name: str, given: Any, shape: tuple[int, ...], dtype: type[np.number], low: float, high: float
 ) -> NDArray[Any]:
     array = np.asarray(given)
     if array.shape != shape:

@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
 
 from gym_bandits.envs.names import resolve
 from gym_bandits.problems.base import Problem
 from gym_bandits.problems.table import Tabulated
+
+Observation = NDArray[np.float32]
+Info = dict[str, Any]
 
 NO_LIMIT = 2**62
 UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once `np_random` has been replaced

@@ -4,12 +4,13 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_bandits.core.checks import as_action
 from gym_bandits.core.streams import check_seed, reset_keys
 from gym_bandits.envs.common import (
     UNKNOWN_SEED,
+    Info,
+    Observation,
     draw_seeds,
     last_step,
     make_problem,
@@ -21,12 +22,12 @@ from gym_bandits.envs.window import Window
 from gym_bandits.problems.bandits import Bandits
 from gym_bandits.problems.base import Problem
 
-Observation = NDArray[np.float32]
+Action = int | np.integer
 
 OBSERVATION = np.ones(1, np.float32)
 
 
-class BanditEnv(gym.Env[Observation, Any]):
+class BanditEnv(gym.Env[Observation, Action]):
     """A multi-armed bandit.
 
     Actions: the arm to pull, from 0.
@@ -51,9 +52,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._step: int | None = None  # until the first reset
         self._window = Window()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         seed = None if seed is None else check_seed("seed", seed)
         super().reset(seed=seed)
         if seed is None and self.np_random_seed == UNKNOWN_SEED:
@@ -66,7 +65,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._step, self._action = 0, NO_ACTION
         return OBSERVATION.copy(), self._info(False, 0.0)
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
         if type(action) is not int or not 0 <= action < self._n_arms:
             action = as_action(action, self._n_arms)
         if self._step is None:
@@ -89,7 +88,7 @@ class BanditEnv(gym.Env[Observation, Any]):
     def close(self) -> None:
         self._window.close()
 
-    def _info(self, optimal: bool, regret: float) -> dict[str, Any]:
+    def _info(self, optimal: bool, regret: float) -> Info:
         """Ends a reset or a step."""
         if self.render_mode == "human":
             self.render()

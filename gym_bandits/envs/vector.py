@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gym_bandits.core.arrays import Bools, Floats, Ints, Keys
 from gym_bandits.core.checks import as_actions
@@ -16,6 +16,8 @@ from gym_bandits.core.streams import Seeds, keys_of, next_episode, reset_keys, s
 from gym_bandits.envs.common import (
     NO_LIMIT,
     UNKNOWN_SEED,
+    Info,
+    Observation,
     draw_seeds,
     last_step,
     make_problem,
@@ -27,10 +29,8 @@ from gym_bandits.envs.window import MOST_RUNS, Window
 from gym_bandits.problems.bandits import Bandits
 from gym_bandits.problems.base import Problem
 
-Info = dict[str, Any]
 
-
-class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
+class BanditVectorEnv(gym.vector.VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     """`num_envs` bandits that give what `SyncVectorEnv` over `BanditEnv` gives, bit for bit.
 
     Arguments: those of `BanditEnv`, `autoreset_mode`, and `max_episode_steps` (-1 for no limit, None for
@@ -95,7 +95,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             self._drawn_seeds = np.array(draw_seeds(np.random.default_rng(), self.num_envs), object)
         return self._drawn_seeds
 
-    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Observation, Info]:
         runs = self._check_mask((options or {}).get("reset_mask", self._all))
         seeds = np.fromiter(seed_list(seed, self.num_envs), object)
         if not (self._started or runs.all()):
@@ -121,7 +121,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             self.render()
         return self._observations.copy(), info
 
-    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Observation, Floats, Bools, Bools, Info]:
         actions = as_actions(actions, self._shape, self.problem.n_arms)
         if not self._started:
             raise reset_needed("step")
@@ -229,7 +229,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             info[key][runs], info[f"_{key}"][runs] = start[runs], True
         return info
 
-    def _check_mask(self, mask: Any) -> Bools:
+    def _check_mask(self, mask: ArrayLike) -> Bools:
         runs = np.asarray(mask)
         if runs.dtype != np.bool_ or runs.shape != self._all.shape or not runs.any():
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, not all false, got {mask!r}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -53,10 +54,8 @@ class Walk(Problem):
             _, *wanted = parameters = inspect.signature(getattr(Problem, name)).parameters
             if callable(getattr(self, name)) and not _takes(getattr(self, name), wanted):
                 raise TypeError(f"{kind.__name__}.{name} must take ({', '.join(parameters)})")
-        if type(self).next_value is Problem.next_value and (self.drift_every, self.drifting_arms) != (
-            1,
-            None,
-        ):
+        has_drift_keywords = self.drift_every != 1 or self.drifting_arms is not None
+        if has_drift_keywords and type(self).next_value is Problem.next_value:
             raise ValueError(
                 f"{kind.__name__} has no next_value, so drift_every and drifting_arms do not apply"
             )
@@ -65,7 +64,7 @@ class Walk(Problem):
         return bool(np.floor(self.t / self.drift_every) * self.drift_every == self.t)  # % would not vectorise
 
 
-def _takes(method: Any, arguments: list[str]) -> bool:
+def _takes(method: Callable[..., object], arguments: list[str]) -> bool:
     try:
         inspect.signature(method).bind(*arguments)
     except TypeError:

@@ -1,13 +1,13 @@
 """One policy's batch of runs: its memory, its clock, and its steps."""
 
 import copy
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from bandit_agents.machinery import step, tournament
 from bandit_agents.machinery.linker import Batch, Linker
-from bandit_agents.machinery.selection import SELECTIONS
+from bandit_agents.machinery.selection import SELECTIONS, Selection
 from gym_bandits.compiler.jit import Kernel
 from gym_bandits.core.arrays import Floats, Ints, Keys, aligned
 from gym_bandits.core.checks import all_within
@@ -28,12 +28,21 @@ _BEGIN, _RATE, _CHOOSE, _LEARN = map(Kernel, (step.begin, step.rate, step.choose
 _ARE_ALLOWED = Kernel(_are_allowed)
 
 
+class Playable(Protocol):
+    """What an engine asks of a `Policy`, besides the methods that it compiles."""
+
+    selection: ClassVar[Selection]
+    fixed_settings: ClassVar[tuple[str, ...]]
+
+    def accepted_rewards(self) -> tuple[float, float]: ...
+
+
 class Engine:
     """Its methods take the policy as an argument, so that the two make no cycle of references."""
 
     _linker: Linker | None
 
-    def __init__(self, policy: Any, keys: Keys, n_arms: int, horizon: int | None) -> None:
+    def __init__(self, policy: Playable, keys: Keys, n_arms: int, horizon: int | None) -> None:
         self.name, self.keys, self.n_arms, self.horizon = type(policy).__name__, keys, n_arms, horizon
         self.reward_range = policy.accepted_rewards()
         self.control = np.array([0] * len(step.STAGES) + [1, 1], np.int64)
@@ -50,7 +59,7 @@ class Engine:
         self.link(policy)
         self._run(_BEGIN)
 
-    def restart(self, policy: Any, keys: Keys) -> None:
+    def restart(self, policy: Playable, keys: Keys) -> None:
         """Start as many new runs in the same memory and with the same code, which is far quicker."""
         self.keys[:], self.control[step.T :], self._scores[:], self._rated = keys, 1, 0, False
         for path, owner, memory in all_memory(policy):
@@ -77,7 +86,7 @@ class Engine:
         self._make_workspace()
         self._scores[:], self._rated = state["_scores"], state["_rated"]
 
-    def choose(self, policy: Any) -> None:
+    def choose(self, policy: Playable) -> None:
         """Leave each run's action in `actions`."""
         if not self._is_ready:
             self.link(policy)
@@ -100,7 +109,7 @@ class Engine:
         self.actions[...], self.rewards[...] = actions, rewards
         return _ARE_ALLOWED.call(self.actions, self.n_arms, self.rewards, *self.reward_range)
 
-    def learn(self, policy: Any) -> None:
+    def learn(self, policy: Playable) -> None:
         """Take in `actions` and `rewards`."""
         if not self._is_ready:
             self.link(policy)
@@ -112,7 +121,7 @@ class Engine:
         except Exception as error:
             raise self.explained(error) from error.__cause__
 
-    def probabilities(self, policy: Any) -> Floats:
+    def probabilities(self, policy: Playable) -> Floats:
         """The probability[arm, run] that the scores give each arm."""
         if self.link(policy).rating_draws:
             raise TypeError(f"{self.name} draws its scores at random, so they give no probabilities")
@@ -124,7 +133,7 @@ class Engine:
         best = scores == scores.max(axis=0)
         return np.asarray(best / best.sum(axis=0))
 
-    def link(self, policy: Any) -> Linker:
+    def link(self, policy: Playable) -> Linker:
         """Make `control` ready for `step.choose` and `step.learn`."""
         if self._linker is None:
             batch = Batch(self.control, self.keys, self.actions, self.rewards, self._scores, self.horizon)
@@ -158,7 +167,7 @@ class Engine:
             fault = f"NaN, or no number, for arm {nans.argmax()}"
         return ValueError(f"{self.name}.score gave {fault} at step {self.control[step.T]}")
 
-    def _rating(self, policy: Any) -> Floats:
+    def _rating(self, policy: Playable) -> Floats:
         """The scores or probabilities that the next choice will use. Working them out changes nothing."""
         linker, scores = self.link(policy), self._scores.copy()
         saved = {path: held.copy() for path, held in self.memory.items() if linker.rating_writes}

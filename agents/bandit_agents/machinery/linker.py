@@ -60,7 +60,7 @@ class Linker:
     """
 
     def __init__(
-        self, policy: Any, fixed: dict[str, Any], memory: dict[Path, Any], batch: Batch, shown: bool
+        self, policy: object, fixed: dict[str, Any], memory: dict[Path, Any], batch: Batch, shown: bool
     ) -> None:
         self._batch, self._selection = batch, fixed["selection"]
         self._compiled, self._draws = is_compiled(policy), draws_for(batch.keys)
@@ -170,7 +170,7 @@ class Linker:
         self._draws.known["normals"] = Field("per_arm", words.view(np.float32).reshape(-1, n_runs))
         self._add("draw_normals", draw_normals)
 
-    def _bind(self, policy: Any, fixed: dict[str, Any], memory: dict[Path, Any]) -> Members:
+    def _bind(self, policy: object, fixed: dict[str, Any], memory: dict[Path, Any]) -> Members:
         def tabulated(name: str, schedule: Callable[[int], Any]) -> Members:
             self.tables.append(ScheduleTable(name, schedule))
             return self.tables[-1].member()

@@ -1,7 +1,7 @@
 """The stages that lead from scores[arm, run] to one arm for each run. `self` is the batch."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from gym_bandits.compiler.primitives import for_each
 from gym_bandits.core.maximum import ONE_TIE, TIE_BITS, find_highest, score_at, tally_leaders
 from gym_bandits.core.philox import philox, uniform
 from gym_bandits.core.streams import CHOICE, TIE
+
+Selection = Literal["highest", "softmax", "proportional"]
 
 FEW_TIES = 8  # if at most one run in this many has a tie, they are broken one by one
 

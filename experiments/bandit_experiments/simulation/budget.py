@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from bandit_experiments.measures.metrics import checkpoints
 from bandit_experiments.measures.tally import shapes
 from bandit_experiments.simulation.tasks import Task
 from bandit_experiments.study.experiment import Experiment
+from bandit_experiments.study.player import Player
 from gym_bandits.compiler.primitives import LANES
 from gym_bandits.methods.memory import all_memory
 
@@ -26,7 +26,7 @@ class Budget:
     """
 
     def __init__(
-        self, experiment: Experiment, agents: Mapping[str, Any], free: int, kept: int | None = None
+        self, experiment: Experiment, agents: Mapping[str, Player], free: int, kept: int | None = None
     ) -> None:
         self._experiment, self._env = experiment, _env_bytes(experiment)
         finals, *curves = (8 * math.prod(shape) for shape in shapes(1, experiment.steps))
@@ -56,7 +56,7 @@ class Budget:
         """The same work, in tasks so small that `workers` of them fit at once."""
         return [piece for task in tasks for piece in self._cut_down(task, self._spare // workers)]
 
-    def _held(self, agent: Any) -> int:
+    def _held(self, agent: Player) -> int:
         return self._bytes_by_id[id(agent)] + self._recorder
 
     def bytes_of(self, task: Task) -> int:
@@ -65,7 +65,7 @@ class Budget:
             list(task.agents.values()), len(task.runs), task.batch_runs, task.experiment.runs
         )
 
-    def _task_bytes(self, agents: Sequence[Any], runs: int, batch_runs: int, all_runs: int) -> int:
+    def _task_bytes(self, agents: Sequence[Player], runs: int, batch_runs: int, all_runs: int) -> int:
         batch = min(batch_runs, runs) * (self._env + sum(map(self._held, agents)))
         tallies = (batch_runs < runs) + (runs < all_runs)  # beside the one that becomes the result
         return TASK_BYTES + batch + len(agents) * tallies * self._curves
@@ -89,7 +89,7 @@ def results_bytes(experiment: Experiment, n_agents: int) -> int:
     return n_agents * sum(8 * math.prod(shape) for shape in shapes(experiment.runs, experiment.steps))
 
 
-def _agent_bytes(experiment: Experiment, agent: Any) -> int:
+def _agent_bytes(experiment: Experiment, agent: Player) -> int:
     if hasattr(agent, "bytes_per_run"):
         return int(agent.bytes_per_run(experiment.n_arms, experiment.steps))
     return ARM_BYTES * experiment.n_arms
@@ -101,9 +101,8 @@ def _env_bytes(experiment: Experiment) -> int:
     held = VALUE_BYTES * experiment.n_arms
     if problem is None:
         return held
-    held += 2 * sum(
-        memory.bytes_per_run(owner, *sizes) for _, owner, memory in all_memory(problem)
-    )  # and a copy
+    remembered = sum(memory.bytes_per_run(owner, *sizes) for _, owner, memory in all_memory(problem))
+    held += 2 * remembered  # a step keeps a copy, to undo a failure
     tables = sum(part.nbytes for part in vars(problem).values() if isinstance(part, np.ndarray))
     return held if experiment.native else held + tables + ENV_BYTES  # under wrappers, each run has its own
 

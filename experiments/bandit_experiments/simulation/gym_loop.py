@@ -12,6 +12,7 @@ from bandit_agents import Policy
 from bandit_experiments.measures.recorder import Outcomes, Recorder
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.study.experiment import Experiment
+from bandit_experiments.study.player import Actor
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import ANY_REWARD, as_floats
 
@@ -36,7 +37,7 @@ class Scorer:
 
 def play(
     experiment: Experiment,
-    agents: Sequence[Any],
+    agents: Sequence[Actor],
     seeds: list[int],
     tick: Callable[[int], None],
     regret_only: bool = False,
@@ -68,18 +69,20 @@ def play(
                 rewards[row], regrets[row] = paid.T, info["regret"].T
                 if scorer.bernoulli:
                     np.maximum.reduce(info["true_values"], axis=1, out=best_values[row])
-                for agent, action, reward in zip(
-                    agents, actions, paid.T if players > 1 else [paid], strict=True
-                ):
+                paid_to_each = paid.T if players > 1 else [paid]
+                for agent, action, reward in zip(agents, actions, paid_to_each, strict=True):
                     agent.update(action, reward)
                 tick(players * runs)
             scorer.record(Outcomes(rewards[:rows], regrets[:rows], misses[:rows]), best_values[:rows])
     return scorer.recorder.tallies()
 
 
-def reset_agent(agent: Any, space: gym.Space[Any], seeds: int | list[int], steps: int) -> None:
+def reset_agent(agent: Actor, space: gym.Space[Any], seeds: int | list[int], steps: int) -> None:
     """Only a policy is told the horizon."""
-    agent.reset(space, seed=seeds, **({"horizon": steps} if isinstance(agent, Policy) else {}))
+    if isinstance(agent, Policy):
+        agent.reset(space, seed=seeds, horizon=steps)
+    else:
+        agent.reset(space, seed=seeds)
 
 
 def make_vec(experiment: Experiment, runs: int, players: int = 1) -> gym.vector.VectorEnv[Any, Any, Any]:

@@ -6,13 +6,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
-from bandit_agents import schedules
+from bandit_agents import Policy, schedules
 from bandit_experiments.measures.tally import Merger, Tally, only_regrets
 from bandit_experiments.simulation import compiled_loop, gym_loop, learner_loop
 from bandit_experiments.study.experiment import Experiment, run_seeds
 from bandit_experiments.study.learner import Learner
+from bandit_experiments.study.player import Actor, Player
 from gym_bandits.compiler.primitives import LANES
 from gym_bandits.methods.binding import is_compiled
 from gym_bandits.problems.bandits import Bandits
@@ -30,7 +31,7 @@ class Task:
     """Some consecutive runs of some agents."""
 
     experiment: Experiment
-    agents: Mapping[str, Any]
+    agents: Mapping[str, Player]
     runs: range
     compiled: bool
     batch_runs: int  # the most that are played at once
@@ -93,22 +94,22 @@ class Task:
         elif self.compiled and experiment.problem:
             # To reset a copy is far quicker than to link a new one, but a schedule may have a memory.
             bandits = Bandits(experiment.problem, size, best_arms=False)
-            copies: list[Any] = []
+            copies: list[Policy] = []
             for seeds in all_seeds:
                 if not copies or self.has_users_schedule:
-                    copies = [copy.deepcopy(agent) for agent in agents]
+                    copies = [copy.deepcopy(agent) for agent in cast(list[Policy], agents)]
                 keep(compiled_loop.play(experiment, bandits, copies, seeds, tick, self.tuning))
         else:
             for seeds in all_seeds:
-                keep(gym_loop.play(experiment, agents, seeds.tolist(), tick, self.tuning))
+                keep(gym_loop.play(experiment, cast(list[Actor], agents), seeds.tolist(), tick, self.tuning))
 
 
-def _has_users_schedule(agent: Any) -> bool:
+def _has_users_schedule(agent: Player) -> bool:
     settings = getattr(agent, "__dict__", {}).values()
     return any(callable(value) and type(value).__module__ != schedules.__name__ for value in settings)
 
 
-def has_users_code(experiment: Experiment, agents: Iterable[Any]) -> bool:
+def has_users_code(experiment: Experiment, agents: Iterable[Player]) -> bool:
     return is_users_env(experiment) or any(compiled_loop.obstacle(experiment, agent) for agent in agents)
 
 
@@ -138,7 +139,7 @@ def _even_batch_runs(experiment: Experiment, compiled: bool, runs: int) -> int:
 
 def plan(
     experiment: Experiment,
-    agents: Mapping[str, Any],
+    agents: Mapping[str, Player],
     compiled: Mapping[str, bool],
     missing: Mapping[str, Sequence[range]],
     workers: int,

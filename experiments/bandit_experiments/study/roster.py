@@ -3,11 +3,11 @@
 import copy
 import unicodedata
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import cloudpickle
 
 from bandit_experiments.study.learner import Learner
+from bandit_experiments.study.player import Player
 from bandit_experiments.study.tuning import Tuned, trial_name
 from gym_bandits.core.settings import Number
 
@@ -20,14 +20,14 @@ TO_COPY = (
 TO_SEND = "make what it holds in start(), reset() or a Learner's function, or give no executor"
 
 
-def count_players(agents: Mapping[str, Any]) -> int:
+def count_players(agents: Mapping[str, Player | Tuned]) -> int:
     if not isinstance(agents, Mapping):
         raise TypeError(f"agents must be a dict of names and agents, got {type(agents).__name__}")
     count = sum(len(agent.candidates) if isinstance(agent, Tuned) else 1 for agent in agents.values())
     return int(Number(1, MAX_AGENTS, whole=True)("the number of agents", count))
 
 
-def players_of(agents: Mapping[str, Any]) -> dict[str, Any]:
+def players_of(agents: Mapping[str, Player | Tuned]) -> dict[str, Player]:
     """All that will play, checked, with candidates in place of each tuned entry."""
     count_players(agents)
     players = {}
@@ -43,23 +43,23 @@ def players_of(agents: Mapping[str, Any]) -> dict[str, Any]:
     return players
 
 
-def copies_of(agents: Mapping[str, Any]) -> dict[str, Any]:
+def copies_of(agents: Mapping[str, Player]) -> dict[str, Player]:
     return {
         name: agent if isinstance(agent, Learner) else copy.deepcopy(agent) for name, agent in agents.items()
     }
 
 
-def check_can_be_sent(players: Mapping[str, Any]) -> None:
+def check_can_be_sent(players: Mapping[str, Player]) -> None:
     _check_copies(players, cloudpickle.dumps, "sent to an executor", TO_SEND)
 
 
-def check_name(owner: str, name: Any) -> None:
+def check_name(owner: str, name: object) -> None:
     """Control characters would break a table, or drive the terminal."""
     if not isinstance(name, str) or not name or {"Cc", "Cs"} & set(map(unicodedata.category, name)):
         raise ValueError(f"{owner}'s name must be a line of text, got {name!r}")
 
 
-def _check_agents(agents: Mapping[str, Any]) -> None:
+def _check_agents(agents: Mapping[str, Player]) -> None:
     for name, agent in agents.items():
         if isinstance(agent, Mapping) and not hasattr(agent, "act"):
             raise TypeError(
@@ -77,7 +77,9 @@ def _check_agents(agents: Mapping[str, Any]) -> None:
     _check_copies(copied, copy.deepcopy, "copied for each batch of runs", TO_COPY)
 
 
-def _check_copies(agents: Mapping[str, Any], copier: Callable[[Any], Any], how: str, way_out: str) -> None:
+def _check_copies(
+    agents: Mapping[str, Player], copier: Callable[[Player], object], how: str, way_out: str
+) -> None:
     for name, agent in agents.items():
         try:
             copier(agent)
