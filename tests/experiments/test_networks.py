@@ -2,7 +2,9 @@
 
 import contextlib
 import copy
+import io
 import itertools
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecCheckNan, VecNormalize
 
 from bandit_agents import UCB, Greedy, Predictor
 from bandit_experiments import Learner, run
@@ -138,6 +141,80 @@ def test_a_predictor_plays_as_its_model_does(kind):
     results = run(DRIFT, {"a": Predictor(model)}, runs=3, steps=25)
     expected = [total_reward_by_hand(model, env, seed, 25) for seed in results.seeds]
     assert results.final("total_reward", "a") == pytest.approx(expected)
+
+
+SCALINGS = {
+    "plain": VecNormalize,
+    "under a wrapper": lambda venv: VecCheckNan(VecNormalize(venv)),
+    "rewards only": lambda venv: VecNormalize(venv, norm_obs=False),
+    "twice": lambda venv: VecNormalize(VecNormalize(venv, clip_obs=1)),
+    "observations, then rewards": lambda venv: VecNormalize(VecNormalize(venv), norm_obs=False),
+}
+
+
+def one_env(wrapper=LastPull):
+    return DummyVecEnv([lambda: wrapper(gym.make(DRIFT))])
+
+
+def trained(env, algorithm=A2C):
+    return algorithm("MlpPolicy", env, seed=0, device="cpu").learn(20)
+
+
+def saved(model):
+    model.save(file := io.BytesIO())
+    file.seek(0)
+    return file
+
+
+def rewards_of(model):
+    return run(DRIFT, {"a": Predictor(model)}, runs=3, steps=25).final("total_reward", "a").tolist()
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_a_predictor_shows_what_the_frozen_training_environment_shows(scaling):
+    model = trained(env := SCALINGS[scaling](one_env()))
+    before = pickle.dumps(model.get_vec_normalize_env())
+    results = run(DRIFT, {"a": Predictor(model)}, runs=3, steps=25)
+    assert pickle.dumps(model.get_vec_normalize_env()) == before
+    layer = env
+    while not isinstance(layer, DummyVecEnv):
+        layer.training, layer.norm_reward, layer = False, False, layer.venv
+    for seed, total in zip(results.seeds, results.final("total_reward", "a"), strict=True):
+        env.seed(seed)
+        observation, expected = env.reset(), 0
+        for _ in range(25):
+            observation, reward, *_ = env.step(model.predict(observation, deterministic=True)[0])
+            expected += reward.item()
+        assert total == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("algorithm", [A2C, DQN])
+@pytest.mark.parametrize("wrapper", [LastPull, gym.Wrapper])
+def test_a_loaded_model_needs_its_statistics_only_if_they_scaled_observations(tmp_path, algorithm, wrapper):
+    model = trained(env := VecNormalize(one_env(wrapper)), algorithm)
+    with pytest.raises(ValueError, match=r"scaled observations.*VecNormalize\.load"):
+        rewards_of(algorithm.load(saved(model)))
+    env.save(tmp_path / "statistics")
+    restored = VecNormalize.load(tmp_path / "statistics", one_env(wrapper))
+    assert rewards_of(algorithm.load(saved(model), env=restored)) == rewards_of(model)
+    for unscaled in one_env(wrapper), VecNormalize(one_env(wrapper), norm_obs=False):
+        model = trained(unscaled, algorithm)
+        assert rewards_of(algorithm.load(saved(model))) == rewards_of(model)
+
+
+def test_a_learner_under_vec_normalize_is_scored_in_the_bandits_own_rewards():
+    def first_arm(env, wrapper):
+        venv = wrapper(DummyVecEnv([lambda: env]))
+        venv.reset()
+        for _ in range(20):
+            venv.step(np.array([0]))
+
+    agents = {
+        "scaled": Learner(lambda env, _: first_arm(env, VecNormalize)),
+        "plain": Learner(lambda env, _: first_arm(env, VecCheckNan)),
+    }
+    results = run(DRIFT, agents, runs=2, steps=20)
+    assert np.array_equal(results.final("total_reward", "scaled"), results.final("total_reward", "plain"))
 
 
 def test_a_recurrent_model_sees_each_step_once_however_often_it_acts():
