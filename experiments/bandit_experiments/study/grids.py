@@ -6,7 +6,7 @@ import os
 import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -26,10 +26,30 @@ class Grid(dict[str, Made]):
     def __init__(self) -> None:
         self.swept: dict[str, dict[str, Any]] = {}
 
-    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:  # type: ignore[override]
-        if shared := [name for name in self if name in other and other[name] is not self[name]]:
-            raise ValueError(f"both sides of | have an entry named {shared[0]!r}: rename those of one side")
-        return {**self, **other}
+    def update(self, other: Any = (), /, **entries: Any) -> None:
+        """Add entries as a dict does, but refuse to replace one."""
+        added = dict(other, **entries)
+        if shared := [name for name in self if name in added and added[name] is not self[name]]:
+            raise ValueError(f"both sides have an entry named {shared[0]!r}: rename those of one side")
+        super().update(added)
+
+    def __ior__(self, other: Any) -> Self:  # type: ignore[override]
+        self.update(other)
+        return self
+
+    def __or__(self, other: Mapping[str, Any]) -> "Grid[Any]":  # type: ignore[override]
+        return _joined(self, other)
+
+    def __ror__(self, other: Mapping[str, Any]) -> "Grid[Any]":  # type: ignore[override]
+        return _joined(other, self)
+
+
+def _joined(first: Mapping[str, Any], second: Mapping[str, Any]) -> Grid[Any]:
+    """A `Grid`, so that the next join is checked too."""
+    joined = Grid[Any]()
+    joined.update(first)
+    joined.update(second)
+    return joined
 
 
 class Choice(NamedTuple):
