@@ -1,6 +1,7 @@
 """What every kind of bandit has: arms, starting values and rewards."""
 
 import reprlib
+from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NoReturn
 
 import numpy as np
@@ -140,4 +141,6 @@ class Problem(Settings):
         low, high = self._value_limits(LARGEST)
         inside = (low <= values) & (values <= high)
         if not inside.all():
-            raise ValueError(f"{name} must hold numbers in [{low:g}, {high:g}], got {values[~inside][0]}")
+            message = f"{name} must hold numbers in [{low:g}, {high:g}], got {values[~inside][0]}"
+            may_choose = self.bernoulli and any(each.name == "reward" for each in fields(self))
+            raise ValueError(message + '. For other values, give reward="gaussian"' * may_choose)

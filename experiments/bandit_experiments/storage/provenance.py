@@ -1,5 +1,6 @@
 """How results were made, as plain data."""
 
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -40,6 +41,10 @@ def _given_keywords(experiment: Experiment) -> dict[str, Any]:
     return {**plain, **describe(experiment.env_kwargs)}
 
 
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 @dataclass(frozen=True)
 class Setup:
     """`env_kwargs` and `agents` hold every setting, defaults included."""
@@ -77,6 +82,17 @@ class Setup:
             identities={name: identifier.of(agent) for name, agent in agents.items()},
             env_identity=identifier.of_environment(experiment),
         )
+
+    @property
+    def heading(self) -> str:
+        """What was played. For a table, a second line shows what was read, so that a wrong column is seen."""
+        played = f"{self.env_id}: {_counted(self.runs, 'run')} of {_counted(self.steps, 'step')}"
+        rows = self.env_kwargs.get("table")
+        if not (isinstance(rows, list) and rows and isinstance(rows[0], list)):
+            return played
+        names = f": {reprlib.Repr(maxlist=10).repr(self.arm_names)[1:-1]}" if self.arm_names else ""
+        size = f"{_counted(len(rows), 'step')} and {_counted(len(rows[0]), 'arm')}"
+        return f"{played}\nThe table has {size}{names}"
 
     def key(self, agent: str) -> str | None:
         """With a run's index, it decides every number of that run. None if some code cannot be followed."""
