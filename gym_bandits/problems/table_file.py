@@ -17,7 +17,7 @@ from gym_bandits.problems.table_columns import LAYOUT, UNNAMED, as_dates, brief,
 MAX_BYTES = 50_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;, "  # the first has priority, since the later ones also occur inside cells
-PREAMBLE = re.compile(r'\A("?sep=[^\r\n]*)?(\s*)(?:# )?')  # Excel's hint, and numpy.savetxt's mark of a header
+PREAMBLE = re.compile(r'\A("?sep=[^\r\n]*)?(\s*)(?:# )?')  # Excel's hint, and numpy.savetxt's header mark
 NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+))(?:[eE]([+-]?\d{1,4}))?\s*(%?)")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be above a thousand
 TRUTHS = {"true": 1.0, "false": 0.0}
