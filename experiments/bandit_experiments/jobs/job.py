@@ -12,18 +12,17 @@ from typing import Any, Literal
 
 from bandit_experiments.jobs.collecting import collect
 from bandit_experiments.jobs.notices import tell_of_unfollowed_code
-from bandit_experiments.results.results import Results
+from bandit_experiments.results.results import Results, study_of
 from bandit_experiments.simulation import compiled_loop
 from bandit_experiments.simulation.budget import Budget, results_bytes
 from bandit_experiments.simulation.free_memory import free_memory
 from bandit_experiments.simulation.tasks import Task, has_users_code, is_users_env, plan
 from bandit_experiments.simulation.workers import Stage, Tallies, Threads, play_all
-from bandit_experiments.storage.archive import Study
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.storage.store import Store, locked
 from bandit_experiments.study.experiment import Experiment
 from bandit_experiments.study.roster import check_can_be_sent, copies_of, players_of
-from bandit_experiments.study.tuning import Tuned, trial_name
+from bandit_experiments.study.tuning import Tuned, edges_of, trial_name
 from gym_bandits.core.settings import Number, OneOf
 
 Loop = Literal["auto", "gym", "compiled"]
@@ -76,7 +75,8 @@ class Job:
         tallies = yield from self._collect(self.experiment, players, tuning=False)
         setup = dataclasses.replace(self.setup.only(players), chosen=chosen, tuning=regrets)
         agents = copies_of({name: self.players[player] for name, player in players.items()})
-        self.results = Results(setup, tallies, agents=agents, experiment=self.experiment)
+        edges = {name: edges_of(self.tuned[name], winner) for name, winner in chosen.items()}
+        self.results = Results(setup, tallies, edges=edges, agents=agents, experiment=self.experiment)
 
     def _tune(self) -> Generator[Stage, None, dict[str, dict[str, float]]]:
         """Each candidate's mean regret in a study on other seeds."""
@@ -131,7 +131,7 @@ def play_jobs(
         play_all(stages, sum(job.agent_steps for job in jobs.values()), threads, executor)
         results = {case: job.results for case, job in jobs.items()}
         if store:
-            store.finish(Study({case: (each.setup, each.tallies) for case, each in results.items()}, swept))
+            store.finish(study_of(results, swept))
     return results
 
 

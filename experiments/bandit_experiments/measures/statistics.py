@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, checkpoints
+from bandit_experiments.measures.tally import Tally
 from gym_bandits.core.arrays import Floats, Ints
 
 
@@ -43,6 +45,20 @@ def margin(squares: Any, runs: int) -> Any:
 def estimate(values: Floats) -> Estimate:
     mean, half = float(values.mean()), float(margin(values.var() * values.size, values.size))
     return Estimate(mean, mean - half, mean + half)
+
+
+def curve_of(tally: Tally, metric: str, thin: bool) -> Curve:
+    """Of a stored metric. If `thin`, a per-step metric has a point for each stretch between checkpoints."""
+    steps, (mean, squares) = checkpoints(tally.every_step.shape[-1]).copy(), tally.moments(metric)
+    if metric not in CUMULATIVE:
+        if not thin:
+            steps = np.arange(1, mean.size + 1)
+        elif tally.stretches.size:
+            mean, squares = tally.stretches[:, EVERY_STEP.index(metric)]
+        else:
+            return thinned(mean, squares, tally.runs, steps)
+    half = margin(squares, tally.runs)
+    return Curve(steps, mean.copy(), mean - half, mean + half)
 
 
 def thinned(mean: Floats, squares: Floats, runs: int, ends: Ints) -> Curve:

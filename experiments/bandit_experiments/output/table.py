@@ -57,7 +57,7 @@ class Table:
         return "\n".join([*lines, "", self.note] if self.note else lines)
 
     def _repr_html_(self, caption: str = "") -> str:
-        return render("table.html", table=self, caption=". ".join(filter(None, [caption, self.note])))
+        return render("table.html", table=self, caption="\n".join(filter(None, [caption, self.note])))
 
     @property
     def numeric(self) -> list[bool]:

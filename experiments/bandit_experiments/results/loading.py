@@ -11,8 +11,12 @@ from bandit_experiments.storage import archive
 
 def load(path: str | PathLike[str]) -> Any:
     """Read what `save` wrote, or a study's folder: `Results`, or a `Suite` if that is what was saved."""
-    cases, swept = archive.read(Path(path, archive.RESULTS_FILE) if Path(path).is_dir() else Path(path))
-    results = {case: Results(setup, tallies) for case, (setup, tallies) in cases.items()}
+    cases, swept, edges = archive.read(
+        Path(path, archive.RESULTS_FILE) if Path(path).is_dir() else Path(path)
+    )
+    results = {
+        case: Results(setup, tallies, edges=edges.get(case)) for case, (setup, tallies) in cases.items()
+    }
     if swept is not None:
         return Suite(results, swept)
     if results[""].setup.first_run:

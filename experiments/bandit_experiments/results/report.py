@@ -56,6 +56,7 @@ def write_report(results: Results | Suite, folder: Path, format: str = "png") ->
 
 def _page(results: Results, gallery: Gallery) -> str:
     ranking, summary = results.ranking(), results.summary()
+    summary.note = ""  # the ranking has it
     finals = {row[0]: row for row in summary.rows}
     summary.rows = [finals[row[0]] for row in ranking.rows]
     both = [[*finals[row[0]], *row[2:]] for row in ranking.rows]
@@ -126,9 +127,8 @@ def _suite_summary(suite: Suite, rankings: Mapping[str, Table]) -> Table:
         finals = {row[0]: dict(zip(summary.columns, row, strict=True)) for row in summary.rows}
         for row in ranking.rows:
             verdict = dict(zip(ranking.columns, row, strict=True))
-            rows.append(
-                {"case": case, **finals[row[0]], **verdict, "chosen": suite[case].chosen.get(row[0], "")}
-            )
+            tuning = {"chosen": suite[case].chosen.get(row[0], ""), "edge": _edges(suite[case], row[0])}
+            rows.append({"case": case, **finals[row[0]], **verdict, **tuning})
     columns = max((list(row) for row in rows), key=len)
     return Table(columns, [[row.get(column, "") for column in columns] for row in rows])
 
@@ -179,14 +179,34 @@ def _traces(results: Results, best: str, gallery: Gallery, cases: int = 1) -> di
     return shown | {"figures": images}
 
 
-CHOICE_COLUMNS = "agent", "chosen", "candidates", "regret in tuning", "runner-up", "its regret"
+CHOICE_COLUMNS = (
+    "agent",
+    "chosen",
+    "candidates",
+    "regret in tuning",
+    "runner-up",
+    "its regret",
+    "edge of the grid",
+)
 
 
 def _choices(results: Results) -> Iterator[list[Any]]:
     for entry, winner in results.chosen.items():
         regrets = results.setup.tuning.get(entry, {})
         second = min((name for name in regrets if name != winner), key=regrets.__getitem__, default="")
-        yield [entry, winner, len(regrets), regrets.get(winner, ""), second, regrets.get(second, "")]
+        yield [
+            entry,
+            winner,
+            len(regrets),
+            regrets.get(winner, ""),
+            second,
+            regrets.get(second, ""),
+            _edges(results, entry),
+        ]
+
+
+def _edges(results: Results, entry: str) -> str:
+    return ", ".join(f"{edge} edge of {setting}" for setting, edge in results.edges.get(entry, {}).items())
 
 
 def _recipe(results: Results, loading: str) -> dict[str, Any]:

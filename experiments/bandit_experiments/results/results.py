@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from bandit_experiments.measures.metrics import CUMULATIVE, DRAWN, EVERY_STEP, METRICS, checkpoints, is_round
+from bandit_experiments.measures.metrics import CUMULATIVE, DRAWN, EVERY_STEP, METRICS, is_round
 from bandit_experiments.measures.statistics import (
     Comparison,
     Curve,
     Estimate,
     against_the_best,
+    curve_of,
     estimate,
-    margin,
     paired,
     per_step,
     slope,
-    thinned,
 )
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.output.table import PValue, Table
@@ -28,6 +27,7 @@ from bandit_experiments.storage import store
 from bandit_experiments.storage.archive import Study
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.study.experiment import Experiment, run_seeds
+from bandit_experiments.study.tuning import Edges, edge_note
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.settings import Number, OneOf
 
@@ -59,11 +59,14 @@ class Results:
         setup: Setup,
         tallies: Mapping[str, Tally],
         *,
+        edges: Edges | None = None,
         agents: Mapping[str, Any] | None = None,
         experiment: Experiment | None = None,
     ) -> None:
         self.setup = setup
         self.tallies = {name: tallies[name] for name in setup.agents}
+        # For each tuned entry that won at an edge of its grid, {setting: "lower" or "upper"}.
+        self.edges = {entry: dict(found) for entry, found in (edges or {}).items() if found}
         # What `trace` plays again. Results from a file have neither.
         self._agents, self._experiment = dict(agents or {}), experiment
 
@@ -110,18 +113,7 @@ class Results:
                 return per_step(regret)
             kept = is_round(regret.steps) if thin else slice(None)
             return slope(regret.steps[kept], regret.mean[kept])
-        tally, marks = self._tally(metric, agent), checkpoints(self.setup.steps).copy()
-        if metric in CUMULATIVE:
-            steps, (mean, squares) = marks, tally.moments(metric)
-        elif not thin:
-            steps, (mean, squares) = np.arange(1, self.setup.steps + 1), tally.moments(metric)
-        elif tally.stretches.size:
-            steps, (mean, squares) = marks, tally.stretches[:, EVERY_STEP.index(metric)]
-        else:
-            mean, squares = tally.moments(metric)
-            return thinned(mean, squares, tally.runs, marks)
-        half = margin(squares, tally.runs)
-        return Curve(steps, mean.copy(), mean - half, mean + half)
+        return curve_of(self._tally(metric, agent), metric, thin)
 
     def compare(self, first: str, second: str, metric: str = "regret") -> Comparison:
         """The final metric of `first` less that of `second`, run by run: `mean`, `low`, `high`, `p_value`."""
@@ -141,7 +133,7 @@ class Results:
         for agent, gap, p in zip(rest, gaps, corrected, strict=True):
             verdict = "untested" if np.isnan(p) else "worse" if p < 0.05 else "tie"
             rows.append([agent, scores[agent], verdict, Estimate(*gap[:3]), PValue(p)])
-        return Table(["agent", metric, "verdict", "difference_from_best", "p_holm"], rows)
+        return Table(["agent", metric, "verdict", "difference_from_best", "p_holm"], rows, self._edge_notes())
 
     def summary(self) -> Table:
         """Each agent's final cumulative metrics, with 95% intervals."""
@@ -149,7 +141,7 @@ class Results:
         rows = [
             [agent, *(estimate(self.final(metric, agent)) for metric in metrics)] for agent in self.agents
         ]
-        return Table(["agent", *metrics], rows)
+        return Table(["agent", *metrics], rows, self._edge_notes())
 
     def quantiles(
         self, metric: str = "regret", levels: Iterable[float] = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -254,7 +246,7 @@ class Results:
 
         If the file that it replaces holds anything else, that file moves to `earlier/` beside it.
         """
-        store.save(Path(path), Study({"": (self.setup, self.tallies)}))
+        store.save(Path(path), study_of({"": self}, None))
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_(self.title)
@@ -267,6 +259,11 @@ class Results:
         """What was played, as a figure's heading."""
         runs, steps = self.setup.runs, self.setup.steps
         return f"{self.setup.env_id}: {runs:,} run{'s' * (runs > 1)} of {steps:,} step{'s' * (steps > 1)}"
+
+    def _edge_notes(self) -> str:
+        return "\n".join(
+            edge_note(entry, *edge) for entry in self.edges for edge in self.edges[entry].items()
+        )
 
     def _played(self, env_kwargs: Mapping[str, Any] | None = None) -> Experiment:
         if self._experiment and env_kwargs is None:
@@ -291,6 +288,12 @@ class Results:
         if agent not in self.tallies:
             OneOf(*self.tallies)("agent", agent)
         return self.tallies[agent]
+
+
+def study_of(cases: Mapping[str, Results], swept: Mapping[str, Mapping[str, object]] | None) -> Study:
+    """What their file holds."""
+    stored = {case: (results.setup, results.tallies) for case, results in cases.items()}
+    return Study(stored, swept, {case: results.edges for case, results in cases.items()})
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

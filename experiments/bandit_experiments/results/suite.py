@@ -1,5 +1,6 @@
 """What `run_suite` returns."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from math import nan
 from os import PathLike
@@ -8,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from bandit_experiments.measures.statistics import Estimate
 from bandit_experiments.output.table import Ranked, Table
-from bandit_experiments.results.results import Results
+from bandit_experiments.results.results import Results, study_of
 from bandit_experiments.storage import store
-from bandit_experiments.storage.archive import Study
 from bandit_experiments.study.sweeps import along_a_keyword
+from bandit_experiments.study.tuning import edge_note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
     from bandit_experiments.output.style import Labels, Log, Panels
 
-MOST_PANELS = 9
+MOST_PANELS, MOST_CASES_NAMED = 9, 3
 ABSENT = Ranked(Estimate(nan, nan, nan), "untested")  # a gap in a line
 
 
@@ -71,7 +72,8 @@ class Suite(Mapping[str, Results]):
         rows = [[agent, *(scores[case].get(agent, "") for case in self)] for agent in self.agents]
         note = "* has the best mean; † cannot be told from it (paired tests, at 5% for each case)"
         untested = any(results.setup.runs == 1 for results in self.values())
-        return Table(["agent", *self], rows, note + "; ? has one run, too few to test" * untested)
+        note += "; ? has one run, too few to test" * untested
+        return Table(["agent", *self], rows, "\n".join([note, *self._edge_notes()]))
 
     def plot(
         self,
@@ -148,14 +150,24 @@ class Suite(Mapping[str, Results]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one .npz file for `load`, as `Results.save` does."""
-        cases = {case: (results.setup, results.tallies) for case, results in self.items()}
-        store.save(Path(path), Study(cases, self.swept))
+        store.save(Path(path), study_of(self, self.swept))
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_(f"{self.title}. Regret")
 
     def __repr__(self) -> str:
         return f"{self.title}. Regret:\n{self.table()}"
+
+    def _edge_notes(self) -> Iterator[str]:
+        """One for each agent, setting and direction, with the cases in which tuning ended at that edge."""
+        found = defaultdict(list)
+        for case, results in self.items():
+            for entry, edges in results.edges.items():
+                for setting, edge in edges.items():
+                    found[entry, setting, edge].append(repr(case))
+        for (entry, setting, edge), cases in sorted(found.items()):
+            more = f" and {len(cases) - MOST_CASES_NAMED:,} more" if len(cases) > MOST_CASES_NAMED else ""
+            yield edge_note(entry, setting, edge, f" in {', '.join(cases[:MOST_CASES_NAMED])}{more}")
 
     def _scores(self, metric: str) -> dict[str, dict[str, Ranked]]:
         """{case: {agent: its score}}. If no case has the metric, `ranking` says why."""

@@ -15,6 +15,7 @@ from bandit_experiments.measures.metrics import checkpoints
 from bandit_experiments.measures.tally import NO_CURVES, Tally, shapes
 from bandit_experiments.storage.provenance import Setup
 from bandit_experiments.study.description import describe
+from bandit_experiments.study.tuning import Edges
 
 FORMAT_VERSION = 2
 RESULTS_FILE = "results.npz"
@@ -27,6 +28,7 @@ class Study(NamedTuple):
 
     cases: Mapping[str, tuple[Setup, Mapping[str, Tally]]]
     swept: Mapping[str, Mapping[str, object]] | None = None
+    edges: Mapping[str, Edges] = {}  # by case
 
 
 class Place(NamedTuple):
@@ -57,6 +59,8 @@ def arrays_of(study: Study) -> Arrays:
     places = {}
     if study.swept is not None:
         arrays["suite"] = _as_json({"cases": list(study.cases), "swept": describe(study.swept)})
+    if edges := {case: edges for case, edges in study.edges.items() if edges}:
+        arrays["edges"] = _as_json(edges)
     for case, (setup, tallies) in enumerate(study.cases.values()):
         prefix = "" if study.swept is None else f"case_{case}_"
         arrays[f"{prefix}setup"] = _as_json(vars(setup))
@@ -71,11 +75,12 @@ def arrays_of(study: Study) -> Arrays:
 
 def read(path: Path) -> Study:
     with opened(path) as arrays, reading(path):
+        edges = json.loads(arrays["edges"].tobytes()) if "edges" in arrays else {}
         if "suite" not in arrays:
-            return Study({"": _case_in(arrays, "")})
+            return Study({"": _case_in(arrays, "")}, None, edges)
         suite = json.loads(arrays["suite"].tobytes())
         cases = {name: _case_in(arrays, f"case_{case}_") for case, name in enumerate(suite["cases"])}
-        return Study(cases, suite["swept"])
+        return Study(cases, suite["swept"], edges)
 
 
 def opened(path: Path) -> NpzFile:
