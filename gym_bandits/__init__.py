@@ -3,6 +3,6 @@
 from gym_bandits.registry import register, register_built_in
 
 __all__ = ["register"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 register_built_in()

@@ -14,13 +14,21 @@ from bandit_experiments import run
 from support import AGENTS, REFLECTED, ROOT, python
 
 JOB = """
+import gymnasium as gym
 from numba.core import event
-from bandit_agents import Greedy
-from bandit_experiments import run
-sure = {"means": [2], "reward_std": 0}
 with event.install_recorder("numba:compile") as compiles:
-    results = run("Bandit10-Stationary-v0", {"a": Greedy()}, runs=1, steps=3, env_kwargs=sure)
-print(results.final("total_reward", "a")[0], "compiled" if compiles.buffer else "cached")
+    env = gym.make("gym_bandits:Bandit10-Stationary-v0", means=[2], reward_std=0)
+    env.reset(seed=0)
+    total = sum(env.step(0)[1] for _ in range(3))
+print(total, "compiled" if compiles.buffer else "cached")
+"""
+STUDY = """
+from numba.core import event
+from bandit_agents import UCB
+from bandit_experiments import run
+with event.install_recorder("numba:compile") as compiles:
+    run("Bandit10-Drift-v0", {"a": UCB()}, runs=2, steps=3)
+print("compiled" if compiles.buffer else "cached")
 """
 
 
@@ -49,6 +57,11 @@ def test_a_second_run_compiles_nothing_and_an_edit_to_a_callee_is_seen(install):
     assert {path.relative_to(install).parts[0] for path in install.rglob("*.kernel")} == {"home"}
     edit(install / "gym_bandits/problems/rewards.py", "[run] * std", "[run] * std + 1")
     assert job(install) == "9.0 compiled"
+
+
+def test_a_second_study_compiles_nothing():
+    python("-c", STUDY)
+    assert python("-c", STUDY).strip() == "cached"
 
 
 def test_it_runs_with_nowhere_to_write(install):

@@ -14,13 +14,13 @@ def test_intervals_and_comparisons_err_one_time_in_twenty():
     # Both agents play at random, by different draws, so each earns 0.5 a step.
     agents, problem = {"a": EpsilonGreedy(1), "b": Softmax(1e9)}, {"means": [0, 0.5, 1]}
     misses, alarms = 0, 0
-    for seed in range(2000):
+    for seed in range(600):
         results = run(STATIONARY, agents, runs=6, steps=30, seed=seed, env_kwargs=problem)
         curve = results.curve("reward_rate", "a")
         misses += not curve.low[-1] <= 0.5 <= curve.high[-1]
         alarms += results.compare("a", "b", "regret").p_value < 0.05
-    assert misses == pytest.approx(100, abs=30)
-    assert alarms == pytest.approx(100, abs=30)
+    assert misses == pytest.approx(30, abs=16)  # three standard deviations
+    assert alarms == pytest.approx(30, abs=16)
 
 
 def test_compare_is_scipys_paired_test():

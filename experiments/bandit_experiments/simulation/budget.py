@@ -32,7 +32,7 @@ class Budget:
         finals, *curves = (8 * math.prod(shape) for shape in shapes(1, experiment.steps))
         self._curves = sum(curves)
         self._bytes_by_id = {id(agent): _agent_bytes(experiment, agent) for agent in agents.values()}
-        self._recorder = finals + 8 * (5 + checkpoints(experiment.steps).size)  # at most a window for each
+        self._recorder = finals + 8 * (7 + checkpoints(experiment.steps).size)  # at most a window for each
 
         results = results_bytes(experiment, len(agents)) if kept is None else kept
         results += 2 * experiment.runs * finals + self._curves  # joining parts takes copies

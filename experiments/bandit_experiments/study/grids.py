@@ -33,7 +33,7 @@ class Grid(dict[str, Made]):
             raise ValueError(f"both sides have an entry named {shared[0]!r}: rename those of one side")
         super().update(added)
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[override, misc]
         self.update(other)
         return self
 
