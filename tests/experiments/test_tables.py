@@ -70,3 +70,13 @@ def test_the_problem_keeps_its_own_copy():
     problem = gym.make(TABLE, table=table).unwrapped.problem
     table[:] = 0
     assert problem.table.tolist() == ROWS
+
+
+def test_results_show_what_was_read():
+    results = play(table=pd.DataFrame(ROWS, columns=["left", "<right>"]))
+    assert results.title == f"{TABLE}: 2 runs of 3 steps"
+    assert repr(results).splitlines()[:2] == [
+        results.title,
+        "The table has 3 steps and 2 arms: 'left', '<right>'",
+    ]
+    assert "2 arms: &#39;left&#39;, &#39;&lt;right&gt;&#39;" in results._repr_html_()

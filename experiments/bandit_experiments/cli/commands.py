@@ -164,8 +164,11 @@ def _summary(job: Job) -> list[Any]:
 
 
 def _show(results: Results | Suite, page: Path) -> None:
-    table = results.table() if isinstance(results, Suite) else results.ranking()
-    print(f"{results.title}\n\n{table}\n\nThe report is {page}")
+    if isinstance(results, Suite):
+        heading, table = results.title, results.table()
+    else:
+        heading, table = results.setup.heading, results.ranking()
+    print(f"{heading}\n\n{table}\n\nThe report is {page}")
 
 
 def _draw(results: Results | Suite, folder: Path, format: str) -> Path:

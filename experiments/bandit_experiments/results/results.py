@@ -249,16 +249,15 @@ class Results:
         store.save(Path(path), study_of({"": self}, None))
 
     def _repr_html_(self) -> str:
-        return self.summary()._repr_html_(self.title)
+        return self.summary()._repr_html_(self.setup.heading)
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self.summary()}"
+        return f"{self.setup.heading}\n{self.summary()}"
 
     @property
     def title(self) -> str:
         """What was played, as a figure's heading."""
-        runs, steps = self.setup.runs, self.setup.steps
-        return f"{self.setup.env_id}: {runs:,} run{'s' * (runs > 1)} of {steps:,} step{'s' * (steps > 1)}"
+        return self.setup.heading.splitlines()[0]
 
     def _edge_notes(self) -> str:
         return "\n".join(
