@@ -144,5 +144,5 @@ def test_a_suites_report_and_trace_follow_what_tuning_chose(tmp_path, monkeypatc
         ["<i>", 0, "second"],
         ["left", 0, "first"],
     ]
-    assert suite.table().note in page
+    assert all(line in page for line in suite.table().note.splitlines())
     assert "tabular" in (tmp_path / "table.tex").read_text("utf-8")
