@@ -1,13 +1,16 @@
 """The base class of all agents."""
 
+import copy
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from gym_bandits.core.arrays import Floats, Ints, Keys
 from gym_bandits.core.checks import ANY_REWARD, as_actions, as_floats
+from gym_bandits.core.settings import Number
 from gym_bandits.core.streams import USER_AGENT, Random, Seeds, at_start, reset_keys, seed_list
 
 
@@ -84,6 +87,37 @@ class Agent(ABC):
         actions = as_actions(action, self._shape, self.n_arms)
         rewards = as_floats("reward", reward, self._shape, *ANY_REWARD)
         self.learn(actions.copy(), rewards.copy())
+
+    def log_likelihood(self, actions: ArrayLike, rewards: ArrayLike, *, n_arms: int) -> float:
+        """The natural logarithm of the probability that this agent would make one run's recorded choices.
+
+        A copy starts afresh, and at each step it gives its `probabilities()` and then learns from the
+        recorded action and reward. The result is -inf if the agent would never make one of the choices.
+
+        >>> from bandit_agents import EpsilonGreedy
+        >>> round(EpsilonGreedy(0.2).log_likelihood([0, 0], [1.0, 0.0], n_arms=2), 4)  # ln(0.5 * 0.9)
+        -0.7985
+        """
+        if not hasattr(self, "probabilities"):
+            raise TypeError(f"log_likelihood needs probabilities(), which {type(self).__name__} lacks")
+        n_arms = Number(1, 1e9, whole=True)("n_arms", n_arms)
+        if np.ndim(actions) != 1 or np.size(actions) == 0:
+            raise ValueError(f"actions must list one run's choices, got shape {np.shape(actions)}")
+        steps = np.size(actions)
+        arms = as_actions(actions, (steps,), n_arms, "each action").tolist()
+        paid = as_floats("rewards", rewards, (steps,), *ANY_REWARD).tolist()
+
+        twin: Any = copy.deepcopy(self)
+        twin._reset_for_replay(n_arms, steps)
+        chances = np.empty(steps)
+        for step, (arm, reward) in enumerate(zip(arms, paid, strict=True)):
+            chances[step] = np.reshape(twin.probabilities(), n_arms)[arm]
+            twin.update(arm, reward)
+        with np.errstate(divide="ignore"):
+            return float(np.log(chances).sum())
+
+    def _reset_for_replay(self, n_arms: int, steps: int) -> None:
+        self.reset(spaces.Discrete(n_arms), seed=0)
 
     @property
     def seeds(self) -> Keys:

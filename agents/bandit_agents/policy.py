@@ -184,6 +184,9 @@ class Policy(Settings, Agent):
             engine.rewards[:] = check_rewards(self, rewards, engine.keys.shape)
         engine.learn(self)
 
+    def _reset_for_replay(self, n_arms: int, steps: int) -> None:
+        self.reset(spaces.Discrete(n_arms), seed=0, horizon=steps)
+
     def _reset_in_place(self, action_space: spaces.Space[Any], keys: Keys, horizon: int) -> None:
         """`reset` for the next batch of one task, in which nothing but the keys can have changed."""
         if self.__engine is None or self.n_runs != keys.size:
