@@ -17,7 +17,16 @@ from gym_bandits.core.checks import ANY_REWARD, as_action, as_actions, as_floats
 from gym_bandits.core.settings import Number, Settings
 from gym_bandits.core.streams import Seeds
 from gym_bandits.methods.history import history
-from gym_bandits.methods.memory import Memory, Part, all_memory, all_parts, per_arm, refuse_aliases, variable
+from gym_bandits.methods.memory import (
+    Memory,
+    Numbers,
+    Part,
+    all_memory,
+    all_parts,
+    per_arm,
+    refuse_aliases,
+    variable,
+)
 from gym_bandits.methods.names import declared_names, refuse_reserved, refuse_unknown_attribute
 
 __all__ = ["Part", "Policy", "history", "only_with", "per_arm", "value_at", "variable"]
@@ -231,6 +240,16 @@ def engine_of(policy: Policy, wanted: str = "it") -> Engine:
     if engine is None:
         raise AttributeError(f"call reset(action_space) before reading {wanted}")
     return engine
+
+
+def numbers_of(policy: Policy) -> dict[str, Any]:
+    """Live views of its numeric memory and its parts', with the run first, by names like "restart.rise"."""
+    held = engine_of(policy).memory
+    return {
+        ".".join(path): memory.shown(held[path])
+        for path, _, memory in all_memory(policy)
+        if isinstance(memory, Numbers)
+    }
 
 
 def check_rewards(policy: Policy, rewards: Any, shape: tuple[int, ...]) -> Floats:

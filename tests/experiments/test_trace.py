@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bandit_agents import UCB, Agent, EpsilonGreedy
+from bandit_agents import CUSUM, UCB, Agent, EpsilonGreedy
 from bandit_experiments import Case, Learner, Tuned, load, run, run_suite
 from bandit_experiments.results import report
 from support import DRIFT
@@ -108,6 +108,58 @@ def test_the_figure_plots_values_estimates_and_pulls_by_name():
     assert below.lines[0].get_ydata().tolist() == [0] * 10 + [1] * 10
     ticks = [(tick.get_text(), tick.get_parse_math()) for tick in below.get_yticklabels()]
     assert ticks == [("$a_", False), (r"$\beta$", True)]
+
+
+def test_the_dataframe_has_a_row_for_each_step(results):
+    trace, columns = results.trace("greedy"), ["step", "action", "reward", "regret"]
+    frame, truth = trace.to_dataframe(), [f"true_value_{arm}" for arm in range(10)]
+    assert list(frame) == [*columns, *truth, *(f"estimate_{arm}" for arm in range(10))]
+    expected = np.c_[1:61, trace.actions, trace.rewards, trace.regrets, trace.true_values, trace.values]
+    assert (frame.to_numpy() == expected).all()
+    assert frame["action"].dtype == np.int64
+    assert list(results.trace("own").to_dataframe()) == [*columns, *truth]
+
+
+def test_memory_is_read_after_each_step(results, loaded):
+    trace = loaded.trace("greedy", 3)
+    assert (trace.memory("counts") == np.eye(10)[trace.actions].cumsum(axis=0)).all()
+    assert (trace.memory("values") == trace.values).all()
+    assert results.trace("own").memory("arm").tolist() == [3] * 60
+
+
+def test_a_detectors_memory_is_read_and_drawn():
+    agent = UCB(restart=CUSUM(warm_up=2, slack=0.25, threshold=2, exploration=0))
+    table = {"table": [[0.0]] * 3 + [[1.0]] * 4}  # one arm, whose rewards are certain
+    trace = run("Bandit-Table-v0", {"u": agent}, runs=1, env_kwargs=table).trace("u")
+    rise = [0, 0, 0, 0.75, 1.5, 0, 0]  # the alarm comes at 2.25
+    assert trace.memory("restart.rise").tolist() == [[each] for each in rise]
+    _, between, _ = trace.plot(memory="restart.rise", ax=plt.subplots()[1]).axes
+    assert (between.get_ylabel(), between.lines[0].get_ydata().tolist()) == ("restart.rise", rise)
+    with pytest.raises(ValueError, match=r"no numbers named 'rise'.* restart\.rise"):
+        trace.memory("rise")
+
+
+def test_memory_that_cannot_be_read_is_refused(results, monkeypatch):
+    with pytest.raises(ValueError, match="is a Learner"):
+        results.trace("learner").memory("values")
+    trace = results.trace("own")
+    monkeypatch.setattr(Always, "choose", lambda self: np.zeros(self.n_runs, int))
+    with pytest.raises(ValueError, match="does not repeat its action at step 1"):
+        trace.memory("arm")
+
+
+def test_the_figure_colours_the_arms_that_are_asked_for(results):
+    trace = results.trace("greedy")
+    above, between, _ = trace.plot(arms=["arm 7", np.int64(2), 7], memory="counts").axes
+    assert [text.get_text() for text in above.texts] == ["arm 7", "arm 2"]
+    assert [line.get_ydata().tolist() for line in above.lines[-2:]] == trace.values.T[[7, 2]].tolist()
+    assert [line.get_ydata()[-1] for line in between.lines] == [sum(trace.actions == arm) for arm in (7, 2)]
+
+
+@pytest.mark.parametrize("arms", [10, [-1], [0.5], "left", [], range(8)])
+def test_arms_that_cannot_be_drawn_are_refused(results, arms):
+    with pytest.raises(ValueError, match=r"arms? must"):
+        results.trace("own").plot(arms=arms)
 
 
 def page_of(results, folder, monkeypatch, **options):

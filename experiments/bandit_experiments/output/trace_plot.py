@@ -1,7 +1,7 @@
 """The figure of one run: the estimates as they chase the true values, and the pulls beneath."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,14 +12,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from mpl_toolkits.axes_grid1 import make_axes_locatable
+from numpy.typing import NDArray
 
 from bandit_experiments.output.looks import COLOURS
 from bandit_experiments.output.style import Labels, Panels, given, panels, shortened, write
 from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.settings import Number, OneOf
 
 MOST_COLOURED, MOST_GREY, MOST_ROWS = 5, 30, 12  # arms
 MOST_POINTS, MOST_BINS = 2000, 500  # along the steps
 LONGEST_NAME, GREY = 20, "0.55"
+MEMORY_HEIGHT = 0.5  # as a share of the top panel's
+
+Arms = Iterable[int | str] | int | str
 
 
 class Steps(Protocol):
@@ -31,18 +36,29 @@ class Steps(Protocol):
     true_values: Floats
     values: Floats | None
 
+    def memory(self, name: str) -> NDArray[Any]: ...
 
-def plot_trace(trace: Steps, ax: Panels, labels: Labels, title: str) -> Figure:
+
+def plot_trace(
+    trace: Steps, ax: Panels, labels: Labels, title: str, arms: Arms | None, memory: str | None
+) -> Figure:
     n_arms = trace.true_values.shape[1]
     names = trace.arm_names or [f"arm {arm}" for arm in range(n_arms)]
     # An arm that ties for best and is pulled counts as the best one.
     best = np.where(trace.regrets == 0, trace.actions, trace.true_values.argmax(axis=1))
     ranked = np.argsort(-np.bincount(np.r_[trace.actions, best], minlength=n_arms), kind="stable").tolist()
-    colours = dict(zip(sorted(ranked[:MOST_COLOURED]), COLOURS, strict=False))
-    rows = list(range(n_arms)) if n_arms <= MOST_ROWS else sorted(ranked[: MOST_ROWS - 1])
+    coloured = sorted(ranked[:MOST_COLOURED]) if arms is None else _numbers_of(arms, names)
+    others = [arm for arm in ranked if arm not in coloured]
+    colours = dict(zip(coloured, COLOURS, strict=False))
+    rows = list(range(n_arms)) if n_arms <= MOST_ROWS else sorted([*coloured, *others][: MOST_ROWS - 1])
+    remembered = {} if memory is None else {memory: _drawable_memory(trace, memory)}
 
-    figure, above, below = _two_panels(title, ax, len(rows))
-    _draw_values(above, trace, colours, ranked[MOST_COLOURED:][:MOST_GREY])
+    heights = [MEMORY_HEIGHT] * len(remembered) + [0.15 + 0.06 * len(rows)]
+    figure, (above, *between, below) = _stacked_panels(title, ax, heights)
+    _draw_values(above, trace, colours, others[:MOST_GREY])
+    for panel, (name, held) in zip(between, remembered.items(), strict=True):
+        _draw_memory(panel, held, colours)
+        write(panel.yaxis.label, name, labels)
     _draw_pulls(below, trace.actions, best, rows, n_arms, colours)
 
     for arm, height in zip(colours, _apart(above, trace.true_values[-1, list(colours)]), strict=True):
@@ -59,18 +75,61 @@ def plot_trace(trace: Steps, ax: Panels, labels: Labels, title: str) -> Figure:
     return figure
 
 
-def _two_panels(title: str, ax: Panels, rows: int) -> tuple[Figure, Axes, Axes]:
-    """Our own, the caller's two, or the caller's one cut in two."""
-    share = 0.15 + 0.06 * rows  # of the upper panel's height
+def _numbers_of(arms: Arms, names: list[str]) -> list[int]:
+    """The numbers of the arms that the user asked for, each once."""
+    listed = [arms] if isinstance(arms, str) or not isinstance(arms, Iterable) else arms
+    as_name, as_number = OneOf(*names), Number(0, len(names) - 1, whole=True)
+    numbers = [
+        names.index(as_name("an arm", arm)) if isinstance(arm, str) else as_number("an arm", arm)
+        for arm in listed
+    ]
+    numbers = list(dict.fromkeys(numbers))
+    if not 1 <= len(numbers) <= len(COLOURS):
+        raise ValueError(f"arms must hold from 1 to {len(COLOURS)} arms, a colour each, got {len(numbers)}")
+    return numbers
+
+
+def _drawable_memory(trace: Steps, name: str) -> NDArray[Any]:
+    held = trace.memory(name)
+    if held.shape not in (trace.actions.shape, trace.true_values.shape):
+        raise ValueError(
+            f"only one number, or one for each arm, can be drawn, and {name!r} has shape {held.shape[1:]}: "
+            f"draw a part of trace.memory({name!r}) yourself"
+        )
+    return held
+
+
+def _stacked_panels(title: str, ax: Panels, heights: list[float]) -> tuple[Figure, list[Axes]]:
+    """Our own, the caller's, or the caller's one cut up. `heights` are shares of the top panel's."""
     axes = None if ax is None else given(ax)
     if axes and len(axes) == 1:
-        axes.append(make_axes_locatable(axes[0]).append_axes("bottom", f"{share:.0%}", pad=0.1))
-    figure, (above, below) = panels(2, title, ax=axes)
+        divider = make_axes_locatable(axes[0])
+        axes += [divider.append_axes("bottom", f"{height:.0%}", pad=0.1) for height in heights]
+    figure, axes = panels(1 + len(heights), title, ax=axes)
     if ax is None:
-        grid: Any = above.get_gridspec()
-        grid.set_height_ratios([1, share])
-    above.tick_params(labelbottom=False)
-    return figure, above, below
+        grid: Any = axes[0].get_gridspec()
+        grid.set_height_ratios([1, *heights])
+    for panel in axes[:-1]:
+        panel.tick_params(labelbottom=False)
+    return figure, axes
+
+
+def _fit_to_steps(panel: Axes, steps: int) -> None:
+    panel.set_xlim(0.5, steps + 0.5)
+    panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+
+
+def _draw_memory(panel: Axes, held: NDArray[Any], colours: Mapping[int, str]) -> None:
+    """Every step is drawn, since a detector's statistic may peak for only one."""
+    steps = np.arange(1, len(held) + 1)
+    look = {"linewidth": 0.7 * rcParams["lines.linewidth"], "drawstyle": "steps-post"}
+    if held.ndim == 1:
+        panel.plot(steps, held, color=rcParams["text.color"], **look)
+    else:
+        for arm, colour in colours.items():
+            panel.plot(steps, held[:, arm], color=colour, **look)
+    _fit_to_steps(panel, len(held))
 
 
 def _draw_values(panel: Axes, trace: Steps, colours: Mapping[int, str], grey: list[int]) -> None:
@@ -101,8 +160,8 @@ def _draw_values(panel: Axes, trace: Steps, colours: Mapping[int, str], grey: li
     panel.legend(
         handles=key, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, columnspacing=1
     )
-    panel.set(ylabel="Value", xlim=(0.5, steps + 0.5))
-    panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    panel.set_ylabel("Value")
+    _fit_to_steps(panel, steps)
 
 
 def _draw_pulls(
@@ -123,9 +182,8 @@ def _draw_pulls(
     seen = np.linspace(0, steps - 1, min(steps, MOST_BINS)).round().astype(int)
     look = {"color": rcParams["text.color"], "linewidth": 0.7 * rcParams["lines.linewidth"]}
     panel.plot(seen + 1, row_of[best[seen]], drawstyle="steps-mid", linestyle=":", **look)
-    panel.set(xlabel="Step", ylabel="Pulls", xlim=(0.5, steps + 0.5))
-    panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    panel.set(xlabel="Step", ylabel="Pulls")
+    _fit_to_steps(panel, steps)
     panel.grid(False)
 
 

@@ -2,13 +2,15 @@
 
 import contextlib
 import copy
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
+from bandit_experiments.results.replay import Replay
 from bandit_experiments.simulation import compiled_loop, gym_loop, learner_loop
 from bandit_experiments.simulation.free_memory import free_memory
 from bandit_experiments.storage.provenance import Setup
@@ -19,6 +21,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.registry import ENTRY_POINT
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from bandit_experiments.output.style import Labels, Panels
@@ -50,21 +53,57 @@ class Trace:
     regrets: Floats
     true_values: Floats
     values: Floats | None
+    _replay: Replay | None = field(default=None, init=False)  # a `Learner` has none
 
     @property
     def title(self) -> str:
         """What was played, as a figure's heading."""
         return f"{self.agent} on {self.env_id}, run {self.run}: regret {self.regrets.sum():,.1f}"
 
-    def plot(self, *, ax: "Panels" = None, labels: "Labels" = None, title: str | None = None) -> "Figure":
+    def memory(self, name: str) -> NDArray[Any]:
+        """What the agent holds under this name once it has learnt from each step, with the step first.
+
+        A dot leads into a part, as in "restart.rise". The agent plays the run again at each call.
+        """
+        if self._replay is None:
+            raise ValueError(f"{self.agent!r} is a Learner, whose memory a trace cannot read")
+        return self._replay.memory(name, self.actions, self.rewards)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each step: `step` (from 1), `action`, `reward`, `regret`, and then the arms' columns.
+
+        Arm 0 has `true_value_0`, and `estimate_0` if the agent has estimates.
+        """
+        import pandas as pd  # slow to import
+
+        steps = np.arange(1, len(self.actions) + 1)
+        columns = {"step": steps, "action": self.actions, "reward": self.rewards, "regret": self.regrets}
+        frames = [pd.DataFrame(columns), pd.DataFrame(self.true_values).add_prefix("true_value_")]
+        if self.values is not None:
+            frames.append(pd.DataFrame(self.values).add_prefix("estimate_"))
+        return pd.concat(frames, axis="columns")
+
+    def plot(
+        self,
+        *,
+        arms: Iterable[int | str] | int | str | None = None,
+        memory: str | None = None,
+        ax: "Panels" = None,
+        labels: "Labels" = None,
+        title: str | None = None,
+    ) -> "Figure":
         """The true values and the estimates over time, and the pulls under them.
 
-        The five arms that are most often pulled or best get colours and estimates. `ax` is one Axes or two.
-        `labels` maps arms' names to what is shown for them, which may hold Matplotlib's mathematics.
+        Args:
+            arms: The arms that get colours and estimates, by number or name. By default they are the five
+                that are most often pulled or best.
+            memory: The name of some memory of the agent, which gets a panel between the other two.
+            ax: One Axes, or one for each panel.
+            labels: What to show for the name of an arm or the memory. It may hold Matplotlib's mathematics.
         """
         from bandit_experiments.output.trace_plot import plot_trace  # Matplotlib is slow to import
 
-        return plot_trace(self, ax, labels, self.title if title is None else title)
+        return plot_trace(self, ax, labels, self.title if title is None else title, arms, memory)
 
     def __repr__(self) -> str:
         return f"<Trace of {self.title}>"
@@ -126,6 +165,7 @@ def _write_step(trace: Trace, row: int, action: Any, reward: Any, info: Mapping[
 
 
 def _play_agent(experiment: Experiment, agent: Any, seed: int, trace: Trace) -> None:
+    trace._replay = Replay(copy.deepcopy(agent), experiment.n_arms, seed)
     env: Any
     seeds: Any
     if compiled_loop.obstacle(experiment, agent):  # it has only ever had to play batches
