@@ -57,6 +57,24 @@ def test_so_is_a_point_in_the_report(tenths, tmp_path, monkeypatch):
     assert_draws_nine_in_ten(figures["each_step.png"])
 
 
+@pytest.mark.parametrize("log", [False, True])
+def test_a_crowded_figure_averages_its_steps(log):
+    agents, problem = {str(i): EveryTenthWrong() for i in range(6)}, {"means": [0, 1], "reward_std": 0}
+    results = run(STATIONARY, agents, runs=2, steps=333, env_kwargs=problem)
+    steps, values = results.plot(log=log).axes[0].lines[0].get_data()
+    rewards = np.arange(1, 334) % 10 != 0
+    assert len(steps) <= 40
+    assert steps[-1] == 333
+    assert values == pytest.approx([rewards[a:b].mean() for a, b in itertools.pairwise([0, *steps])])
+
+
+def test_the_report_says_what_was_read_from_a_table(tmp_path, monkeypatch):
+    results = run("Bandit-Table-v0", {"a": Greedy()}, runs=1, env_kwargs={"table": [[0, 1]] * 3})
+    monkeypatch.setattr(report, "save_figure", lambda figure, path: path.touch())
+    report.write_report(results, tmp_path)
+    assert "<p>The table has 3 steps and 2 arms" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_ucbs_spike_at_step_11_stays_sharp():
     results = run(STATIONARY, {"UCB": UCB(2)}, runs=500, steps=3000)
     steps, rewards = results.plot("step_reward").axes[0].lines[0].get_data()

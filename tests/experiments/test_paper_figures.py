@@ -1,5 +1,6 @@
 """What the figures and tables of suites and spreads hold, and how they fit a paper."""
 
+import itertools
 import shutil
 import subprocess
 
@@ -9,6 +10,7 @@ import pytest
 from scipy import stats
 
 from bandit_experiments import Results, load
+from bandit_experiments.figures import parameter_study
 from bandit_experiments.measures.metrics import METRICS, checkpoints
 from bandit_experiments.measures.tally import Tally, shapes
 from bandit_experiments.output.files import save_figure
@@ -193,6 +195,69 @@ def test_labels_are_mathematics_and_names_are_text_in_the_users_axes(kind):
         [],
         False,
     )
+
+
+def test_a_pdf_embeds_truetype(tmp_path):
+    save_figure(made({"α": RUNS}).plot("regret"), tmp_path / "a.pdf")
+    written = (tmp_path / "a.pdf").read_bytes()
+    assert b"/FontFile2" in written
+    assert b"/Type3" not in written
+
+
+def test_a_narrow_panel_gets_fewer_and_smaller_markers():
+    def line(width, **settings):
+        with plt.rc_context({"figure.figsize": (width, 3), **settings}):
+            return made({str(i): RUNS for i in range(6)}).plot("regret").axes[0].lines[0]
+
+    narrow, wide = line(3.3), line(7)
+    assert 2 <= len(narrow.get_markevery()) < len(wide.get_markevery())
+    assert narrow.get_markersize() < wide.get_markersize()
+    assert line(3.3, **{"lines.markersize": 9}).get_markersize() == 9
+
+
+@pytest.mark.parametrize(
+    "name", ["Agent(epsilon=0.1, size={}, initial_value=5, discount=0.99)", "x" * 50 + "{}" + "y" * 50]
+)
+def test_different_names_get_different_labels(name):
+    names = [name.format(size) for size in (1, 2, 3)]
+    panel = Suite({case: made(dict.fromkeys(names, RUNS)) for case in names}).heat_map().axes[0]
+    for shown in texts(panel.get_xticklabels()), texts(panel.get_yticklabels()):
+        assert len(set(shown)) == 3
+        assert max(map(len, shown)) <= 44
+        assert "size" not in name or "size=2" in shown[1]
+
+
+@pytest.mark.parametrize(("cases", "agents"), [(120, 2), (1, 120)])
+def test_a_heat_map_stops_growing(cases, agents):
+    results = made({f"agent {i}": 10 + i + RUNS for i in range(agents)})
+    figure = Suite({f"case {i}": results for i in range(cases)}).heat_map()
+    assert (figure.get_size_inches() <= (16, 12)).all()
+    assert figure.axes[0].images[0].get_array().shape == (agents, cases)
+    assert_apart(figure.axes[0].get_yticklabels())
+
+
+def assert_apart(ticks):
+    boxes = [tick.get_window_extent() for tick in ticks if tick.get_text()]
+    assert len(boxes) > 1
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 0.005, 0.01, 0.4], [2, 4, 8, 20], np.geomspace(0.002, 0.03, 12).tolist()]
+)
+def test_the_ticks_of_a_parameter_study_stand_apart(values):
+    series = {"sweep": {str(value): value for value in values}}
+    with plt.rc_context({"figure.figsize": (3.3, 3)}):
+        figure = parameter_study(made(dict.fromkeys(series["sweep"], RUNS)), "regret", {"x": series})
+    figure.draw_without_rendering()
+    assert_apart(figure.axes[0].get_xticklabels(which="both"))
+
+
+def test_names_are_escaped_for_the_users_own_legend_under_usetex():
+    ax = plt.subplots()[1]
+    with plt.rc_context({"text.usetex": True}):
+        made({"a_b & 5%": RUNS, "b": RUNS}).plot("regret", ax=ax, labels={"b": r"$\beta$"})
+    assert ax.get_legend_handles_labels()[1] == [r"a\_b \& 5\%", r"$\beta$"]
 
 
 def test_a_second_plot_joins_the_first():

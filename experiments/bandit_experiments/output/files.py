@@ -17,6 +17,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
 }
+TRUETYPE = 42  # Matplotlib's default is Type 3 fonts, which conferences reject
 
 
 def file_name(text: str) -> str:
@@ -30,7 +31,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     if layout := figure.get_layout_engine():  # left to `savefig`, this costs a whole drawing more
         layout.execute(figure)
         figure.set_layout_engine(None)
-    with replacing(path) as file, plt.rc_context({"svg.hashsalt": path.name}):
+    with replacing(path) as file, plt.rc_context({"svg.hashsalt": path.name, "pdf.fonttype": TRUETYPE}):
         figure.savefig(file, format=kind, **OPTIONS[kind])
     plt.close(figure)
 

@@ -1,10 +1,12 @@
 """Agents by cases, coloured by how far each agent is from the best in that case."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, rcParams
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
@@ -18,7 +20,7 @@ from bandit_experiments.output.style import (
     inches,
     panels,
     plain,
-    shortened,
+    shortened_apart,
     write,
 )
 from bandit_experiments.output.table import MARKS, Ranked
@@ -27,6 +29,7 @@ from gym_bandits.core.arrays import Floats
 WORST_RATIO = 16
 CELL_WIDTH, CELL_HEIGHT = 3.9, 2  # in font sizes
 SMALLEST_FONT = 4  # points; cells too small for that show their marks alone
+MOST_WIDTH, MOST_HEIGHT = 16, 12  # inches; beyond them the cells shrink
 
 
 def heat_map(
@@ -42,15 +45,16 @@ def heat_map(
         [[case[a].score.mean if a in case else np.nan for case in scores.values()] for a in agents]
     )
     distances, norm, meaning = _from_the_best(means, DRAWN[metric].lower_is_better)
-    key = f"{(labels or {}).get(metric, DRAWN[metric].label)}: * best, † tied with it"
-    rows, columns = [shortened(name, 40, 1) for name in agents], [shortened(name, 40, 1) for name in scores]
+    quantity = (labels or {}).get(metric, DRAWN[metric].label)
+    rows, columns = shortened_apart(agents, 40, 1), shortened_apart(scores, 40, 1)
     font = inches("xtick.labelsize")
     left, below = (max(map(len, names)) * font * LETTER_WIDTH for names in (rows, columns))
 
     figure, (panel,) = panels(1, title, ax=ax)
     if ax is None and is_default("figure.figsize"):
         width = max(6.4, left + 1.3 + len(columns) * CELL_WIDTH * font)
-        figure.set_size_inches(width, max(3, 0.7 * below + 1.2 + len(rows) * CELL_HEIGHT * font))
+        height = max(3, 0.7 * below + 1.2 + len(rows) * CELL_HEIGHT * font)
+        figure.set_size_inches(min(width, MOST_WIDTH), min(height, MOST_HEIGHT))
     colours = colormaps["cividis_r" if is_default("image.cmap") else rcParams["image.cmap"]]
     image = panel.imshow(
         distances, cmap=colours, norm=norm, aspect="auto", origin="upper", interpolation="none"
@@ -58,12 +62,11 @@ def heat_map(
     panel.grid(False)
     slanted = below > 0.9 * (panel.bbox.width / figure.dpi - left) / len(columns)
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    for axis, names, shown in (panel.xaxis, scores, columns), (panel.yaxis, agents, rows):
-        texts = [(labels or {}).get(name, short) for name, short in zip(names, shown, strict=True)]
-        axis.set_ticks(range(len(texts)), texts, **(slant if axis is panel.xaxis else {}))
-        for text, name, short in zip(axis.get_ticklabels(), names, shown, strict=True):
-            write(text, name, labels, short)
-    panel.set_xlabel(key)
+    # Slanted names need more room than level ones.
+    most_columns, most_rows = MOST_WIDTH / (2.2 * font), MOST_HEIGHT / (1.5 * font)
+    _name_ticks(panel.xaxis, list(zip(scores, columns, strict=True)), most_columns, labels, slant)
+    _name_ticks(panel.yaxis, list(zip(agents, rows, strict=True)), most_rows, labels, {})
+    panel.set_xlabel(f"{quantity}: * best, † tied with it")
     bar = panel.figure.colorbar(image, ax=panel, label=meaning, fraction=0.05, pad=0.02, aspect=30)
     if isinstance(norm, LogNorm):
         bar.set_ticks([1, 2, 4, 8, WORST_RATIO], labels=["1", "2", "4", "8", f"{WORST_RATIO}+"])
@@ -73,6 +76,9 @@ def heat_map(
         layout.execute(figure)
     room = min(panel.bbox.width / len(columns) / CELL_WIDTH, panel.bbox.height / len(rows) / 1.3) / figure.dpi
     size = 72 * min(0.9 * font, room)
+    if 72 * min(panel.bbox.size / [len(columns), len(rows)]) / figure.dpi < SMALLEST_FONT / 2:
+        panel.set_xlabel(quantity)  # even the marks would cover the colours
+        return figure
     for column, case in enumerate(scores.values()):
         for agent, (score, verdict) in case.items():
             row = agents.index(agent)
@@ -91,6 +97,17 @@ def heat_map(
                 **plain(),
             )
     return figure
+
+
+def _name_ticks(
+    axis: Axis, names: Sequence[tuple[str, str]], most: float, labels: Labels, style: Mapping[str, Any]
+) -> None:
+    """`names` holds each name and its short form. Of more than `most`, every second or third is shown."""
+    stride = math.ceil(len(names) / most)
+    shown = names[::stride]
+    axis.set_ticks(range(0, len(names), stride), [(labels or {}).get(*pair) for pair in shown], **style)
+    for text, (name, short) in zip(axis.get_ticklabels(), shown, strict=True):
+        write(text, name, labels, short)
 
 
 def _from_the_best(means: Floats, is_regret: bool) -> tuple[Floats, Normalize, str]:

@@ -1,10 +1,11 @@
 """How lines differ: in colour, and for print in their dashes and markers too."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 
 from gym_bandits.core.arrays import Floats, Ints
 
@@ -15,7 +16,9 @@ COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#00
 BESIDE_A_SCALE = COLOURS[1], COLOURS[3], COLOURS[6]  # those that viridis lacks
 DASHES = "-", "--", "-.", ":"
 MARKERS = "o", "s", "^", "D", "v", "P", "X"  # filled, and then hollow
-MARKERS_A_LINE = 6
+MARKER_SIZE, FULL_WIDTH = 5, 4.9  # points, in a panel of at least this many inches
+MARKERS_AN_INCH = 8  # of all lines together
+FEWEST_MARKERS, MOST_MARKERS = 2, 6  # on one line
 
 
 def is_default(*settings: Any) -> bool:
@@ -46,16 +49,32 @@ def _shape(index: int) -> Line:
     if lap % 2:
         shape["markerfacecolor"] = "white"
     if is_default("lines.markersize"):
-        shape["markersize"] = 5
+        shape["markersize"] = MARKER_SIZE
     if is_default("lines.linewidth"):
         shape["linewidth"] = 1.2
     return shape
 
 
-def marked(x: Floats | Ints, log: bool, line: int, lines: int) -> list[int]:
+def _width(panel: Axes) -> float:
+    """In inches."""
+    return panel.bbox.width / panel.figure.dpi
+
+
+def fitted(looks: Mapping[str, Line], panel: Axes) -> dict[str, Line]:
+    """The looks with smaller markers if the panel is narrow. A size that the user has set is kept."""
+    if not is_default("lines.markersize") or "markersize" in mpl.rcParams["axes.prop_cycle"].keys:
+        return dict(looks)
+    scale = float(np.clip(_width(panel) / FULL_WIDTH, 0.6, 1))
+    edge = scale * mpl.rcParams["lines.markeredgewidth"]
+    sizes = {"markersize": scale * MARKER_SIZE, "markeredgewidth": edge}
+    return {name: look | sizes for name, look in looks.items()}
+
+
+def marked(panel: Axes, x: Floats | Ints, log: bool, line: int, lines: int) -> list[int]:
     """Which points of a rising `x` get a marker: evenly spaced, and staggered from one line to the next."""
     along = np.log(np.maximum(x, x[x > 0].min())) if log and x[-1] > 0 else x
     # Neighbours in a sweep run close together, so their markers go nearly half a gap apart.
     offset = (line // 2 + line % 2 * ((lines + 1) // 2) + 0.5) / lines
-    shares = (np.arange(MARKERS_A_LINE) + offset) / MARKERS_A_LINE
+    count = np.clip(round(MARKERS_AN_INCH * _width(panel) / lines), FEWEST_MARKERS, MOST_MARKERS)
+    shares = (np.arange(count) + offset) / count
     return sorted(set(np.searchsorted(along, along[0] + shares * (along[-1] - along[0])).tolist()))

@@ -7,12 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bandit_experiments.measures.metrics import EVERY_STEP
 from bandit_experiments.measures.statistics import Curve, Estimate, estimate
-from bandit_experiments.output.looks import Line, lines, marked
+from bandit_experiments.output.looks import Line, fitted, lines, marked
 from bandit_experiments.output.style import (
+    LETTER_WIDTH,
     Labels,
     Log,
     Panels,
+    inches,
     label_metric,
     legend,
     line_label,
@@ -30,7 +33,7 @@ Points = Mapping[str, Sequence[tuple[float, Estimate]]]  # {label: [(a setting's
 
 FEWEST_ORDERED = 5  # a shorter sweep is clearer in distinct colours
 MOST_BANDS = 5  # more would hide the lines, which get error bars at their markers instead
-MOST_TICKS = 8
+CROWDED_POINTS = 40  # on each of more lines than that, if they show single steps, whose noise would hide them
 
 
 class Finals(Protocol):
@@ -57,13 +60,18 @@ def curves(
     """A panel for each metric of `drawn`, which is {metric: {agent: its curve}}."""
     logs = log_axes(log)
     figure, axes = panels(len(drawn), title, 1 if len(drawn) <= 3 else 2, ax)
+    looks = fitted(looks, axes[0])
     for panel, (metric, agents) in zip(axes, drawn.items(), strict=True):
-        for index, (agent, (steps, mean, low, high)) in enumerate(agents.items()):
-            look, at = looks[agent], marked(steps, "x" in logs, index, len(agents))
-            if len(agents) <= MOST_BANDS:
-                panel.fill_between(steps, low, high, color=look["color"], alpha=0.18, linewidth=0)
-            else:
+        crowded = len(agents) > MOST_BANDS
+        for index, (agent, curve) in enumerate(agents.items()):
+            steps, mean, low, high = (
+                _averaged(curve, "x" in logs) if crowded and metric in EVERY_STEP else curve
+            )
+            look, at = looks[agent], marked(panel, steps, "x" in logs, index, len(agents))
+            if crowded:
                 panel.vlines(steps[at], low[at], high[at], color=look["color"], linewidth=0.8)
+            else:
+                panel.fill_between(steps, low, high, color=look["color"], alpha=0.18, linewidth=0)
             panel.plot(steps, mean, markevery=at, label=line_label(agent, labels), **look)
         for axis in logs:
             make_log(panel, axis, [curve.steps if axis == "x" else curve.mean for curve in agents.values()])
@@ -77,14 +85,17 @@ def parameter_study(results: Finals, metric: str, studies: Mapping[str, Series])
     """A final metric against a setting: a panel for each of `studies`, which is keyed by its axis label."""
     figure, axes = panels(len(studies), results.title)
     looks = lines(list(dict.fromkeys(label for series in studies.values() for label in series)))
+    looks = fitted(looks, axes[0])
     for panel, (setting, series) in zip(axes, studies.items(), strict=True):
         points = {
             label: [(value, estimate(results.final(metric, agent))) for agent, value in values.items()]
             for label, values in series.items()
         }
         _draw_points(panel, points, looks, None)
-        if _suits_log(values := [value for line in points.values() for value, _ in line], 10):
+        values = sorted({value for line in points.values() for value, _ in line})
+        if _suits_log(values, 10):
             _log_setting(panel, values)
+        _tick_values(panel, values)
         write(panel.xaxis.label, setting)
         label_metric(panel, metric)
     legend(figure, looks)
@@ -112,6 +123,7 @@ def against_keyword(
     else:
         logs = ""
     figure, axes = panels(len(groups), title, 2 if len(groups) in (2, 4) else min(len(groups), 3), ax)
+    looks = fitted(looks, axes[0])
     for panel in axes[1:]:
         panel.sharey(axes[0])
     for panel, points in zip(axes, groups.values(), strict=True):
@@ -121,17 +133,26 @@ def against_keyword(
             _log_setting(panel, values)
         if "y" in logs:
             make_log(panel, "y", [*means, *(score.high for _, score in every)])
-        if len(values) <= MOST_TICKS and _far_apart(
-            panel.xaxis.get_transform().transform(np.array(values, float))
-        ):
-            panel.set_xticks(values, [f"{value:,.7g}" for value in values])
-            panel.xaxis.minorticks_off()
+        _tick_values(panel, values)
         if heading:
             write(panel.set_title(""), heading, labels)
         write(panel.xaxis.label, keyword, labels)
         label_metric(panel, metric, labels)
     legend(figure, looks, labels, ax)
     return figure
+
+
+def _averaged(curve: Curve, log: bool) -> Curve:
+    """Fewer points, evenly spaced along the axis. Each is the mean of the steps since the point before.
+
+    Its interval is the mean of their intervals, which is never narrower than the exact one.
+    """
+    last = curve.steps[-1]
+    wanted = np.geomspace(1, last, CROWDED_POINTS) if log else np.linspace(0, last, CROWDED_POINTS + 1)[1:]
+    kept = np.unique(np.searchsorted(curve.steps, wanted))
+    steps, lengths = curve.steps[kept], np.diff(curve.steps, prepend=0)
+    sums = np.cumsum(np.array([curve.mean, curve.low, curve.high]) * lengths, axis=1)[:, kept]
+    return Curve(steps, *np.diff(sums, prepend=0) / np.diff(steps, prepend=0))
 
 
 def _draw_points(panel: Axes, points: Points, looks: Mapping[str, Line], labels: Labels) -> None:
@@ -153,9 +174,30 @@ def _widest_gap(rising: Floats) -> float:
     return float(np.diff(rising).max() / np.ptp(rising))
 
 
-def _far_apart(rising: Floats) -> bool:
-    """Whether ticks at these places leave room for their labels."""
-    return bool((np.diff(rising) >= np.ptp(rising) / 10).all())
+def _tick_values(panel: Axes, rising: Sequence[float]) -> None:
+    """Put ticks at those of the values that have room for a label.
+
+    A linear axis without room for all keeps Matplotlib's ticks. On a logarithmic one, those may collide.
+    """
+    panel.get_xlim()  # brings the limits up to date
+    points = np.column_stack([rising, np.ones(len(rising))])
+    places = panel.get_xaxis_transform().transform(points)[:, 0] / panel.figure.dpi
+    letter = inches("xtick.labelsize") * LETTER_WIDTH
+    ticks, free_from = {}, -np.inf
+    for value, place in zip(rising, places, strict=True):
+        label = _tick_label(value)
+        half = (len(label) + 2) * letter / 2
+        if place - half >= free_from:
+            ticks[value], free_from = label, place + half
+    if panel.get_xscale() != "linear" or len(set(ticks.values())) == len(rising):
+        panel.set_xticks(list(ticks), list(ticks.values()))
+        panel.xaxis.minorticks_off()
+
+
+def _tick_label(value: float) -> str:
+    """The value in full, or to three digits if it has more than six."""
+    is_short = float(f"{value:.6g}") == float(f"{value:.12g}")
+    return f"{value if is_short else float(f'{value:.3g}'):,.7g}"
 
 
 def _log_setting(panel: Axes, values: Sequence[float]) -> None:

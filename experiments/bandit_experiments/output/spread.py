@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bandit_experiments.output.looks import Line, is_default, marked
+from bandit_experiments.output.looks import Line, fitted, is_default, marked
 from bandit_experiments.output.style import (
     Labels,
     Log,
@@ -19,7 +19,7 @@ from bandit_experiments.output.style import (
     log_axes,
     make_log,
     panels,
-    shortened,
+    shortened_apart,
     write,
 )
 from gym_bandits.core.arrays import Floats
@@ -62,7 +62,7 @@ def boxes(
         box.set_facecolor((looks[agent]["color"], 0.45))
         beyond = _evenly_ranked(dots.get_xdata())[0]
         dots.set_data(beyond, dots.get_ydata()[: beyond.size])
-    names = [(labels or {}).get(agent, shortened(agent, 32)) for agent in finals]
+    names = [(labels or {}).get(*pair) for pair in zip(finals, shortened_apart(finals, 32), strict=True)]
     panel.set_yticks(range(1, len(names) + 1), names)
     for text, agent, name in zip(panel.get_yticklabels(), finals, names, strict=True):
         write(text, agent, labels, name)
@@ -85,10 +85,11 @@ def distributions(
     """For each value of the metric, the share of runs that ended at or under it."""
     logs = log_axes(log)
     figure, (panel,) = panels(1, title, ax=ax)
+    looks = fitted(looks, panel)
     for index, (agent, runs) in enumerate(finals.items()):
         values, shares = _evenly_ranked(runs)
         values, shares = np.append(values[0], values), np.append(0, shares)
-        at, label = marked(shares, False, index, len(finals)), line_label(agent, labels)
+        at, label = marked(panel, shares, False, index, len(finals)), line_label(agent, labels)
         panel.plot(values, shares, drawstyle="steps-post", markevery=at, label=label, **looks[agent])
     if "x" in logs:
         make_log(panel, "x", np.concatenate(list(finals.values())))

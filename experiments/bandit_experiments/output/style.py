@@ -4,8 +4,10 @@ Sizes and fonts come from `rcParams`. Our colours, grid and spines apply where t
 """
 
 import math
+import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 import matplotlib.pyplot as plt
@@ -18,6 +20,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from bandit_experiments.measures.metrics import DRAWN
+from bandit_experiments.output.latex import escaped
 from bandit_experiments.output.looks import Line, is_default
 from gym_bandits.core.settings import OneOf
 
@@ -66,6 +69,29 @@ def shortened(name: str, width: int, lines: int = 2) -> str:
     """`name` wrapped to `lines` lines. The middle goes if it must: names in a grid differ at their ends."""
     room = width * lines - 6 * (lines - 1)
     return textwrap.fill(name if len(name) <= room else f"{name[: room // 3]}…{name[-room // 2 :]}", width)
+
+
+def shortened_apart(names: Collection[str], width: int, lines: int = 2) -> list[str]:
+    """Each name `shortened`, and no two alike.
+
+    If two would be, the long names lose the words that they share. Any that are still alike get numbers.
+    """
+    shown = {name: shortened(name, width, lines) for name in names}
+    if len(set(shown.values())) < len(shown):
+        cut = _without_shared_words([name for name in names if "…" in shown[name]])
+        shown |= {name: shortened(rest, width, lines) for name, rest in cut.items()}
+    uses = Counter(shown.values())
+    return [text if uses[text] == 1 else f"{text} #{place}" for place, text in enumerate(shown.values(), 1)]
+
+
+def _without_shared_words(names: Collection[str]) -> dict[str, str]:
+    """Each name, with an ellipsis for the words that all of them have. The first word stays."""
+    words = {name: re.split(r"(?<=[ (])", name) for name in names}
+    uses = Counter(word for each in words.values() for word in set(each))
+    return {
+        name: re.sub("…+", "…", first + "".join("…" if uses[word] == len(names) else word for word in rest))
+        for name, (first, *rest) in words.items()
+    }
 
 
 def panels(count: int, title: str, columns: int = 1, ax: Panels = None) -> tuple[Figure, list[Axes]]:
@@ -148,15 +174,17 @@ def label_metric(panel: Axes, metric: str, labels: Labels = None, axis: str = "y
 
 
 def line_label(name: str, labels: Labels) -> str:
-    """For a legend that the user makes."""
-    return labels[name] if labels and name in labels else name.replace("$", r"\$")
+    """For a legend that the user makes, which LaTeX or Matplotlib's mathematics will read."""
+    if labels and name in labels:
+        return labels[name]
+    return escaped(name) if plt.rcParams["text.usetex"] else name.replace("$", r"\$")
 
 
 def legend(figure: Figure, looks: Mapping[str, Line], labels: Labels = None, ax: Panels = None) -> None:
     """Put the legend under our panels, or in the first of the user's, after what that holds already."""
     handles: list[Any] = [Line2D([], [], **look) for look in looks.values()]
     letters = max(int(figure.get_figwidth() / (inches("legend.fontsize") * LETTER_WIDTH)), 20)
-    names = [shortened(name, letters - 8) for name in looks]
+    names = shortened_apart(looks, letters - 8)
     options: dict[str, Any] = {"handlelength": 3} if is_default("legend.handlelength") else {}
     if ax is not None:
         panel = given(ax)[0]

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from bandit_experiments.output.files import OPTIONS, save_figure
 from bandit_experiments.output.html import render
 from bandit_experiments.output.names import LATEX, REPORT, SUMMARY
-from bandit_experiments.output.plots import Series, parameter_study
+from bandit_experiments.output.plots import MOST_BANDS, Series, parameter_study
 from bandit_experiments.output.table import Table
 from bandit_experiments.results.results import Results
 from bandit_experiments.results.suite import Suite
@@ -80,13 +80,14 @@ def _page(results: Results, gallery: Gallery) -> str:
         spread = [gallery.add("spread", "Final regret over runs", results.plot_box("regret", drawn))]
     return render(
         "report.html",
-        title=results.title,
+        heading=results.setup.heading,
         setup=results.setup,
         ranking=ranking,
         summary=summary,
         curves=curves,
         drawn=len(drawn),
-        exact_bands=all(tally.stretches.size for tally in results.tallies.values()),
+        exact_bands=len(drawn) <= MOST_BANDS
+        and all(each.stretches.size for each in results.tallies.values()),
         spread=spread,
         quantiles=results.quantiles("regret"),
         traces=_traces(results, ranking.rows[0][0], gallery),
@@ -100,6 +101,7 @@ def _suite_page(suite: Suite, gallery: Gallery) -> str:
     table.to_latex(gallery.folder / LATEX)
     _suite_summary(suite, rankings).to_csv(gallery.folder / SUMMARY)
     choices = [[case, *row] for case, results in suite.items() for row in _choices(results)]
+    overview = suite.plot() if len(suite.agents) <= MOST_CURVES else suite.heat_map()
     with tempfile.TemporaryDirectory() as scratch:  # the cases' figures are only embedded
         sections = [
             _section(suite, case, rankings[case], Gallery(Path(scratch), "png"))
@@ -107,10 +109,10 @@ def _suite_page(suite: Suite, gallery: Gallery) -> str:
         ]
     return render(
         "suite_report.html",
-        title=suite.title,
+        heading=suite.title,
         setup=next(iter(suite.values())).setup,
         table=table if len(suite) <= max(5, len(suite.agents)) else table.transposed("case"),
-        figure=gallery.add("suite", "Final regret in each case", suite.plot()),
+        figure=gallery.add("suite", "Final regret in each case", overview),
         choices=Table(["case", *CHOICE_COLUMNS], choices),
         sections=sections,
         cases=len(suite),
@@ -146,7 +148,7 @@ def _section(suite: Suite, case: str, ranking: Table, gallery: Gallery) -> dict[
         traces = _traces(results, ranking.rows[0][0], gallery, len(suite))
     return {
         "name": case,
-        "title": results.title,
+        "heading": results.setup.heading,
         "ranking": ranking,
         "figures": figures,
         "traces": traces,
@@ -163,7 +165,7 @@ def _traces(results: Results, best: str, gallery: Gallery, cases: int = 1) -> di
     """The best agent's median and worst run, or why they are left out."""
     order = np.argsort(results.final("regret", best), kind="stable").tolist()
     runs = {order[-1]: "worst"} | {order[(len(order) - 1) // 2]: "median"}
-    shown: dict[str, Any] = {"agent": best, "runs": sorted(runs, key=runs.__getitem__), "obstacle": None}
+    shown: dict[str, Any] = {"agent": best, "runs": sorted(runs, key=runs.__getitem__), "why_not_shown": None}
     try:
         steps = results.setup.steps * cases
         if steps > MOST_TRACED_STEPS or steps * results._played().n_arms > MOST_TRACED_VALUES:
@@ -172,7 +174,7 @@ def _traces(results: Results, best: str, gallery: Gallery, cases: int = 1) -> di
             raise ValueError("it would have to be trained again, which results.trace can do")
         traces = [results.trace(best, run=run) for run in shown["runs"]]
     except Exception as error:  # users' code runs here, and a finished study should still get its report
-        return shown | {"obstacle": str(error)}
+        return shown | {"why_not_shown": str(error)}
     images = [
         gallery.add(f"{runs[each.run]}_run", f"The {runs[each.run]} run", each.plot()) for each in traces
     ]
