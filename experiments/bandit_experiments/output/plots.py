@@ -145,14 +145,15 @@ def against_keyword(
 def _averaged(curve: Curve, log: bool) -> Curve:
     """Fewer points, evenly spaced along the axis. Each is the mean of the steps since the point before.
 
-    Its interval is the mean of their intervals, which is never narrower than the exact one.
+    A point that joins several has no interval, because that would need each run's own mean.
     """
     last = curve.steps[-1]
     wanted = np.geomspace(1, last, CROWDED_POINTS) if log else np.linspace(0, last, CROWDED_POINTS + 1)[1:]
     kept = np.unique(np.searchsorted(curve.steps, wanted))
     steps, lengths = curve.steps[kept], np.diff(curve.steps, prepend=0)
-    sums = np.cumsum(np.array([curve.mean, curve.low, curve.high]) * lengths, axis=1)[:, kept]
-    return Curve(steps, *np.diff(sums, prepend=0) / np.diff(steps, prepend=0))
+    mean = np.diff(np.cumsum(curve.mean * lengths)[kept], prepend=0) / np.diff(steps, prepend=0)
+    is_single = np.diff(kept, prepend=-1) == 1
+    return Curve(steps, mean, *(np.where(is_single, end[kept], np.nan) for end in (curve.low, curve.high)))
 
 
 def _draw_points(panel: Axes, points: Points, looks: Mapping[str, Line], labels: Labels) -> None:

@@ -15,7 +15,7 @@ from mpl_toolkits.axes_grid1 import make_axes_locatable
 from numpy.typing import NDArray
 
 from bandit_experiments.output.looks import COLOURS
-from bandit_experiments.output.style import Labels, Panels, given, panels, shortened, write
+from bandit_experiments.output.style import Labels, Panels, given, panels, shortened_apart, write
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.settings import Number, OneOf
 
@@ -61,15 +61,14 @@ def plot_trace(
         write(panel.yaxis.label, name, labels)
     _draw_pulls(below, trace.actions, best, rows, n_arms, colours)
 
+    ticks = [names[arm] for arm in rows] + [f"{n_arms - len(rows):,} others"] * (len(rows) < n_arms)
+    shown = list(dict.fromkeys([*ticks, *(names[arm] for arm in colours)]))
+    short = dict(zip(shown, shortened_apart(shown, LONGEST_NAME, lines=1), strict=True))
     for arm, height in zip(colours, _apart(above, trace.true_values[-1, list(colours)]), strict=True):
         text = above.text(1.01, height, "", transform=above.transAxes, va="center", color=colours[arm])
         text.set_fontsize(rcParams["legend.fontsize"])
-        write(text, names[arm], labels, shortened(names[arm], LONGEST_NAME, lines=1))
-    ticks = [names[arm] for arm in rows] + [f"{n_arms - len(rows):,} others"] * (len(rows) < n_arms)
-    texts = [shortened(name, LONGEST_NAME, lines=1) for name in ticks]
-    below.set_yticks(
-        range(len(ticks)), [(labels or {}).get(*pair) for pair in zip(ticks, texts, strict=True)]
-    )
+        write(text, names[arm], labels, short[names[arm]])
+    below.set_yticks(range(len(ticks)), [(labels or {}).get(name, short[name]) for name in ticks])
     for tick, name, short in zip(below.get_yticklabels(), ticks, texts, strict=True):
         write(tick, name, labels, short)
     return figure

@@ -86,8 +86,8 @@ def _page(results: Results, gallery: Gallery) -> str:
         summary=summary,
         curves=curves,
         drawn=len(drawn),
-        exact_bands=len(drawn) <= MOST_BANDS
-        and all(each.stretches.size for each in results.tallies.values()),
+        has_bands=results.setup.runs > 1 and len(drawn) <= MOST_BANDS,
+        exact_bands=all(each.stretches.size for each in results.tallies.values()),
         spread=spread,
         quantiles=results.quantiles("regret"),
         traces=_traces(results, ranking.rows[0][0], gallery),
