@@ -25,11 +25,13 @@ METRICS = {
     "optimal_rate": Metric("Optimal actions so far", share=True),
     "window_reward_rate": Metric("Reward a step in the window"),
 }
-EVERY_STEP, CUMULATIVE = tuple(METRICS)[:2], tuple(METRICS)[2:]
+EVERY_STEP = "step_reward", "step_optimal"
+CUMULATIVE = tuple(metric for metric in METRICS if metric not in EVERY_STEP)
 
 # These are worked out from regret, and not stored.
 DRAWN = METRICS | {
     "step_regret": Metric("Regret a step", lower_is_better=True),  # only a curve
+    "weak_regret": Metric("Weak regret", lower_is_better=True),  # only a final value
     "average_regret": Metric("Regret a step so far", lower_is_better=True),
 }
 

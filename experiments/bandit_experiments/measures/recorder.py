@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, checkpoints
-from bandit_experiments.measures.tally import Tally, shapes
+from bandit_experiments.measures.tally import MEAN, SQUARES, Tally, shapes
 from gym_bandits.compiler.jit import Kernel, any_order, jitable
 from gym_bandits.core.arrays import Floats, Ints, aligned
 
@@ -15,7 +15,6 @@ TOTAL_REWARD, REWARD_RATE = map(CUMULATIVE.index, ("total_reward", "reward_rate"
 REGRET, REGRET_RATE = map(CUMULATIVE.index, ("regret", "regret_rate"))
 OPTIMAL_RATE, WINDOW_REWARD_RATE = map(CUMULATIVE.index, ("optimal_rate", "window_reward_rate"))
 FIRST_CUMULATIVE = len(EVERY_STEP)  # among the rows of `finals`
-MEAN, SQUARES = 0, 1  # the moments
 
 # Each run's totals so far, and two of them as they were when the present stretch began.
 REWARD_SUM, REWARD_SET_ASIDE, REGRET_SUM, OPTIMAL_SUM, REWARD_BEFORE, OPTIMAL_BEFORE, SUMS = range(7)

@@ -34,6 +34,14 @@ class Curve(NamedTuple):
     low: Floats
     high: Floats
 
+    def at(self, step: int) -> Estimate:
+        """The point at one of `steps`."""
+        index = int(np.searchsorted(self.steps, step))
+        if step not in self.steps:
+            nearest = " and ".join(f"{each:,}" for each in self.steps[max(index - 1, 0) : index + 1])
+            raise ValueError(f"step {step:,} is not a checkpoint; the nearest are {nearest}")
+        return Estimate(float(self.mean[index]), float(self.low[index]), float(self.high[index]))
+
 
 def margin(squares: Any, runs: int) -> Any:
     """Half the interval's width, from the sum of squared deviations."""
@@ -75,7 +83,7 @@ def thinned(mean: Floats, squares: Floats, runs: int, ends: Ints) -> Curve:
 
 def per_step(total: Curve) -> Curve:
     """A running total divided by the steps so far."""
-    return Curve(total.steps, *(line / total.steps for line in total[1:]))
+    return Curve(total.steps, *(line / total.steps for line in (total.mean, total.low, total.high)))
 
 
 def slope(steps: Ints, totals: Floats) -> Curve:
@@ -94,6 +102,20 @@ def paired(first: Floats, second: Floats) -> Comparison:
         return Comparison(*estimate(gaps), 0.0 if gaps.any() else 1.0)
     t = abs(gaps.mean()) / spread * np.sqrt(gaps.size)
     return Comparison(*estimate(gaps), float(2 * stdtr(gaps.size - 1, -t)))
+
+
+def paired_at_worst(first: Estimate, second: Estimate, runs: int) -> Comparison:
+    """The widest interval and the largest p-value that `paired` could give for runs with these estimates.
+
+    The spread of a difference is at most the sum of the two spreads (Minkowski's inequality).
+    """
+    from scipy.special import stdtr, stdtrit
+
+    gap, half = first.mean - second.mean, (first.high - first.mean) + (second.high - second.mean)
+    if half == 0:
+        return Comparison(gap, gap, gap, 0.0 if gap else 1.0)
+    t = abs(gap) / half * stdtrit(runs - 1, 0.975)
+    return Comparison(gap, gap - half, gap + half, float(2 * stdtr(runs - 1, -t)))
 
 
 def holm(p_values: Floats) -> Floats:

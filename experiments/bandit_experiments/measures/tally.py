@@ -7,6 +7,7 @@ import numpy as np
 from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP, METRICS, checkpoints
 from gym_bandits.core.arrays import Floats
 
+MEAN, SQUARES = 0, 1  # the rows of moments
 NO_CURVES = np.empty((2, 0, 0))
 
 
@@ -33,7 +34,8 @@ class Tally(NamedTuple):
 
     def final(self, metric: str) -> Floats:
         """A view of each run's value at the last step."""
-        values: Floats = self.finals[list(METRICS).index(metric)]
+        rows = list(METRICS) if len(self.finals) > 1 else ["regret"]
+        values: Floats = self.finals[rows.index(metric)]
         return values
 
     def moments(self, metric: str) -> Floats:
@@ -51,8 +53,7 @@ def shapes(runs: int, steps: int) -> tuple[tuple[int, ...], ...]:
 
 def only_regrets(tally: Tally, runs: int | None = None) -> Tally:
     """What tuning keeps: the regret of each run, or of the first `runs`."""
-    regrets = tally.final("regret") if tally.has_curves else tally.finals[0]
-    return Tally(np.array([regrets[:runs]]))
+    return Tally(np.array([tally.final("regret")[:runs]]))
 
 
 class Merger:
@@ -82,6 +83,6 @@ class Merger:
 
 def _pool(moments: Floats, runs: int, added: Floats, added_runs: int) -> None:
     """The pairwise update of Chan, Golub and LeVeque (1979)."""
-    gap, share = added[0] - moments[0], added_runs / (runs + added_runs)
-    moments[0] += gap * share
-    moments[1] += added[1] + gap**2 * (runs * share)
+    gap, share = added[MEAN] - moments[MEAN], added_runs / (runs + added_runs)
+    moments[MEAN] += gap * share
+    moments[SQUARES] += added[SQUARES] + gap**2 * (runs * share)

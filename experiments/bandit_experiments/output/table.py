@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from bandit_experiments.measures.statistics import Estimate
 from bandit_experiments.output import latex
 from bandit_experiments.output.html import render
 from bandit_experiments.storage.atomic import replacing
+from gym_bandits.core.settings import Number, OneOf
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,11 +87,20 @@ class Table:
         )
 
     def to_latex(
-        self, path: str | PathLike[str] | None = None, *, labels: Mapping[str, str] | None = None
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        columns: str | Iterable[str] | None = None,
+        digits: int | None = None,
+        booktabs: bool = False,
+        width: int | None = latex.PAGE_WIDTH,
     ) -> str:
-        r"""A `tabular` that needs no package, also written to `path` if there is one.
+        r"""A `tabular`, also written to `path` if there is one. The note follows it as a comment.
 
-        Text is escaped. `labels` replaces names and headings with LaTeX of your own.
+        Text is escaped. `labels` replaces names and headings with LaTeX of your own. `columns` names those
+        that follow the first, and `digits` is the number of decimals. Only `booktabs` rules need a package.
+        A table of more than `width` characters goes on in another `tabular` below, unless that is None.
 
         >>> print(Table(["agent", "p"], [["50% & α", 0.5]]).to_latex(labels={"p": "$p$"}), end="")
         \begin{tabular}{lr}
@@ -101,8 +111,11 @@ class Table:
         \hline
         \end{tabular}
         """
-        rows = [[_latex(cell, labels or {}) for cell in row] for row in (self.columns, *self.rows)]
-        text = latex.tabular(rows, self.numeric)
+        digits = Number(0, 17, whole=True, optional=True)("digits", digits)
+        width = Number(1, whole=True, optional=True)("width", width)
+        shown = self if columns is None else self._with_only(columns)
+        rows = [[_latex(cell, labels or {}, digits) for cell in row] for row in (shown.columns, *shown.rows)]
+        text = latex.tabulars(rows, shown.numeric, booktabs, width) + latex.comment(self.note)
         if path is not None:
             with replacing(Path(path)) as file:
                 file.write(text.encode())
@@ -112,6 +125,13 @@ class Table:
         """Rows as columns, under the names in the first column. `heading` goes above the old headings."""
         first, *rest = zip(self.columns, *self.rows, strict=True)
         return Table([heading, *map(_text, first[1:])], rest, self.note)
+
+    def _with_only(self, columns: str | Iterable[str]) -> "Table":
+        """The first column, which names the rows, and then these."""
+        names = [columns] if isinstance(columns, str) else columns
+        chosen = [self.columns.index(OneOf(*self.columns)("a column", name)) for name in names]
+        header, *rows = ([row[i] for i in dict.fromkeys([0, *chosen])] for row in (self.columns, *self.rows))
+        return Table(header, rows, self.note)
 
     def _flat_rows(self) -> Iterator[list[Any]]:
         """The header and then each row, with one plain value to a field."""
@@ -139,25 +159,28 @@ def _csv_field(field: Any) -> Any:
     return "" if math.isnan(field) else field
 
 
-def _latex(cell: Any, labels: Mapping[str, str]) -> str:
+def _latex(cell: Any, labels: Mapping[str, str], digits: int | None) -> str:
     if isinstance(cell, str):
         return labels.get(cell, latex.escaped(cell))
     if isinstance(cell, Ranked):
-        return latex.VERDICTS[cell.verdict] % _latex(cell.score, labels)
-    return latex.number(_text(cell))
+        return latex.VERDICTS[cell.verdict] % _latex(cell.score, labels, digits)
+    return latex.number(_text(cell, digits))
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, digits: int | None = None) -> str:
+    """Without `digits`, an estimate has as many decimals as show two digits of its margin."""
     if isinstance(cell, Ranked):
         return f"{_text(cell.score)} {MARKS[cell.verdict]}".rstrip()
     if isinstance(cell, Estimate):
         half = (cell.high - cell.low) / 2
         if not half > 1e-12 * abs(cell.mean):
-            return _text(cell.mean)
-        decimals = max(0, 1 - math.floor(math.log10(half)))  # two digits of the margin
-        return f"{cell.mean:,.{decimals}f} ± {half:,.{decimals}f}"
+            return _text(cell.mean, digits)
+        decimals = max(0, 1 - math.floor(math.log10(half))) if digits is None else digits
+        return f"{cell.mean:z,.{decimals}f} ± {half:,.{decimals}f}"
     if isinstance(cell, PValue) and not math.isnan(cell):
         return f"{cell:.4f}" if cell >= 1e-4 else "under 0.0001"
+    if isinstance(cell, float) and digits is not None and not math.isnan(cell):
+        return f"{cell:z,.{digits}f}"
     if isinstance(cell, float):
         return "" if math.isnan(cell) else f"{cell:,.0f}" if 1e3 <= abs(cell) < 1e15 else f"{cell:.4g}"
     return f"{cell:,}" if isinstance(cell, int) else str(cell)

@@ -1,6 +1,5 @@
 """What `run` returns."""
 
-import functools
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -8,28 +7,19 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from bandit_experiments.measures.metrics import CUMULATIVE, DRAWN, EVERY_STEP, METRICS, is_round
+from bandit_experiments.measures.metrics import CUMULATIVE, EVERY_STEP
 from bandit_experiments.measures.statistics import (
-    Comparison,
-    Curve,
-    Estimate,
-    against_the_best,
-    curve_of,
     estimate,
-    paired,
-    per_step,
-    slope,
 )
-from bandit_experiments.measures.tally import Tally
-from bandit_experiments.output.table import PValue, Table
+from bandit_experiments.output.table import Table
+from bandit_experiments.results.measurements import Measurements
+from bandit_experiments.results.ranking import key_to_marks, marked
 from bandit_experiments.results.trace import Trace, agent_of, experiment_of, trace_of
 from bandit_experiments.storage import store
 from bandit_experiments.storage.archive import Study
-from bandit_experiments.storage.provenance import Setup
-from bandit_experiments.study.experiment import Experiment, run_seeds
-from bandit_experiments.study.tuning import Edges, edge_note
-from gym_bandits.core.arrays import Floats
-from gym_bandits.core.settings import Number, OneOf
+from bandit_experiments.study.experiment import Experiment
+from bandit_experiments.study.tuning import edge_note
+from gym_bandits.core.settings import Number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +31,7 @@ if TYPE_CHECKING:
 Names = str | Iterable[str] | None
 
 
-class Results:
+class Results(Measurements):
     """Every metric for every agent. Run i of all agents met the same problem and the same noise.
 
     >>> from bandit_agents import EpsilonGreedy
@@ -54,86 +44,31 @@ class Results:
     True
     """
 
-    def __init__(
-        self,
-        setup: Setup,
-        tallies: Mapping[str, Tally],
-        *,
-        edges: Edges | None = None,
-        agents: Mapping[str, Any] | None = None,
-        experiment: Experiment | None = None,
-    ) -> None:
-        self.setup = setup
-        self.tallies = {name: tallies[name] for name in setup.agents}
-        # For each tuned entry that won at an edge of its grid, {setting: "lower" or "upper"}.
-        self.edges = {entry: dict(found) for entry, found in (edges or {}).items() if found}
-        # What `trace` plays again. Results from a file have neither.
-        self._agents, self._experiment = dict(agents or {}), experiment
-
-    @property
-    def agents(self) -> list[str]:
-        """Their names, in the order given."""
-        return list(self.tallies)
-
-    @property
-    def chosen(self) -> dict[str, str]:
-        """For each `Tuned` entry, the name of the candidate that won."""
-        return dict(self.setup.chosen)
-
-    @functools.cached_property
-    def metrics(self) -> list[str]:
-        """The metrics that these results hold: `regret_rate` needs Bernoulli rewards."""
-        bernoulli = not any(np.isnan(tally.final("regret_rate")).any() for tally in self.tallies.values())
-        return [metric for metric in METRICS if bernoulli or metric != "regret_rate"]
-
-    @functools.cached_property
-    def seeds(self) -> list[int]:
-        """The seed that the environment and every agent got in each run."""
-        return list(run_seeds(self.setup.seed, range(self.setup.runs)).tolist())
-
-    def final(self, metric: str, agent: str) -> Floats:
-        """The metric at the last step: one value a run."""
-        if metric == "step_regret":
-            raise ValueError("step_regret is only a curve; average_regret has a final value for each run")
-        if metric == "average_regret":
-            return self.final("regret", agent) / self.setup.steps
-        return np.array(self._tally(metric, agent).final(metric))
-
-    def curve(self, metric: str, agent: str, *, thin: bool = False) -> Curve:
-        """The metric over time: `steps` (from 1), `mean`, and its 95% interval from `low` to `high`.
-
-        Cumulative metrics come at checkpoints. The others come at every step; if `thin`, each checkpoint
-        has their mean since the checkpoint before, and the 95% interval of that mean.
-        `step_regret` is the mean regret a step since the point before, and has no interval; `thin` keeps only
-        the checkpoints with two significant digits, which smooths it.
-        """
-        if metric in ("step_regret", "average_regret"):
-            regret = self.curve("regret", agent)
-            if metric == "average_regret":
-                return per_step(regret)
-            kept = is_round(regret.steps) if thin else slice(None)
-            return slope(regret.steps[kept], regret.mean[kept])
-        return curve_of(self._tally(metric, agent), metric, thin)
-
-    def compare(self, first: str, second: str, metric: str = "regret") -> Comparison:
-        """The final metric of `first` less that of `second`, run by run: `mean`, `low`, `high`, `p_value`."""
-        return paired(self.final(metric, first), self.final(metric, second))
-
     def ranking(self, metric: str = "regret") -> Table:
         """Agents from best to worst, with paired differences from the best.
 
         However many agents are truly the best, at most 5% of studies call any of them "worse".
         """
-        scores = {agent: estimate(self.final(metric, agent)) for agent in self.agents}
-        sign = 1 if DRAWN[metric].lower_is_better else -1
-        best, *rest = sorted(scores, key=lambda agent: sign * scores[agent].mean)
-        gaps = [self.compare(agent, best, metric) for agent in rest]
-        corrected = against_the_best(np.array([gap.p_value for gap in gaps]))
-        rows: list[list[Any]] = [[best, scores[best], "best", "", ""]]
-        for agent, gap, p in zip(rest, gaps, corrected, strict=True):
-            verdict = "untested" if np.isnan(p) else "worse" if p < 0.05 else "tie"
-            rows.append([agent, scores[agent], verdict, Estimate(*gap[:3]), PValue(p)])
-        return Table(["agent", metric, "verdict", "difference_from_best", "p_holm"], rows, self._edge_notes())
+        columns = ["agent", metric, "verdict", "difference_from_best", "p_holm"]
+        return Table(columns, self._standings(metric), "\n".join(self._edge_notes()))
+
+    def table(self, metric: str = "regret", at: int | Iterable[int] | None = None) -> Table:
+        """Agents by the steps in `at`, or by the last: the metric with its 95% interval, and the best marked.
+
+        The last step has the verdicts of `ranking`. Earlier steps have a more cautious test.
+        """
+        last = self.setup.steps
+        given = at if isinstance(at, Iterable) and not isinstance(at, str) else [last if at is None else at]
+        steps = [Number(1, last, whole=True)("a step in at", step) for step in given]
+        if not steps:
+            raise ValueError("at must name at least one step")
+        columns = {f"step {step:,}": marked(self._standings_at(metric, step)) for step in steps}
+        rows = [[agent, *(column[agent] for column in columns.values())] for agent in self.agents]
+        tests = "paired tests, at 5% for each step"
+        if min(steps) < last:
+            tests += f", and cautious ones before step {last:,}"
+        notes = key_to_marks(tests, self.setup.runs == 1), *self._edge_notes()
+        return Table(["agent", *columns], rows, "\n".join(notes))
 
     def summary(self) -> Table:
         """Each agent's final cumulative metrics, with 95% intervals."""
@@ -141,7 +76,7 @@ class Results:
         rows = [
             [agent, *(estimate(self.final(metric, agent)) for metric in metrics)] for agent in self.agents
         ]
-        return Table(["agent", *metrics], rows, self._edge_notes())
+        return Table(["agent", *metrics], rows, "\n".join(self._edge_notes()))
 
     def quantiles(
         self, metric: str = "regret", levels: Iterable[float] = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -259,10 +194,8 @@ class Results:
         """What was played, as a figure's heading."""
         return self.setup.heading.splitlines()[0]
 
-    def _edge_notes(self) -> str:
-        return "\n".join(
-            edge_note(entry, *edge) for entry in self.edges for edge in self.edges[entry].items()
-        )
+    def _edge_notes(self) -> list[str]:
+        return [edge_note(entry, *edge) for entry in self.edges for edge in self.edges[entry].items()]
 
     def _played(self, env_kwargs: Mapping[str, Any] | None = None) -> Experiment:
         if self._experiment and env_kwargs is None:
@@ -276,17 +209,6 @@ class Results:
         from bandit_experiments.output.plots import agents_lines
 
         return agents_lines({agent: self.setup.agents[agent] for agent in agents}, ax)
-
-    def _tally(self, metric: str, agent: str) -> Tally:
-        if metric == "regret_rate" and metric not in self.metrics:
-            raise ValueError(
-                f"regret_rate is only for Bernoulli rewards, and {self.setup.env_id} pays others"
-            )
-        if metric not in METRICS:
-            OneOf(*self.metrics, *(name for name in DRAWN if name not in METRICS))("metric", metric)
-        if agent not in self.tallies:
-            OneOf(*self.tallies)("agent", agent)
-        return self.tallies[agent]
 
 
 def study_of(cases: Mapping[str, Results], swept: Mapping[str, Mapping[str, object]] | None) -> Study:

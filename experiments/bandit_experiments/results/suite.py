@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from bandit_experiments.measures.statistics import Estimate
 from bandit_experiments.output.table import Ranked, Table
+from bandit_experiments.results.ranking import key_to_marks, marked
 from bandit_experiments.results.results import Results, study_of
 from bandit_experiments.storage import store
 from bandit_experiments.study.sweeps import along_a_keyword
@@ -70,9 +71,8 @@ class Suite(Mapping[str, Results]):
         """
         scores = self._scores(metric)
         rows = [[agent, *(scores[case].get(agent, "") for case in self)] for agent in self.agents]
-        note = "* has the best mean; † cannot be told from it (paired tests, at 5% for each case)"
-        untested = any(results.setup.runs == 1 for results in self.values())
-        note += "; ? has one run, too few to test" * untested
+        has_one_run = any(results.setup.runs == 1 for results in self.values())
+        note = key_to_marks("paired tests, at 5% for each case", has_one_run)
         return Table(["agent", *self], rows, "\n".join([note, *self._edge_notes()]))
 
     def plot(
@@ -172,5 +172,4 @@ class Suite(Mapping[str, Results]):
     def _scores(self, metric: str) -> dict[str, dict[str, Ranked]]:
         """{case: {agent: its score}}. If no case has the metric, `ranking` says why."""
         holding = [case for case in self if metric in self[case].metrics] or list(self)
-        rows = {case: self[case].ranking(metric).rows if case in holding else [] for case in self}
-        return {case: {row[0]: Ranked(row[1], row[2]) for row in rows[case]} for case in self}
+        return {case: marked(self[case]._standings(metric)) if case in holding else {} for case in self}
