@@ -69,8 +69,8 @@ def plot_trace(
         text.set_fontsize(rcParams["legend.fontsize"])
         write(text, names[arm], labels, short[names[arm]])
     below.set_yticks(range(len(ticks)), [(labels or {}).get(name, short[name]) for name in ticks])
-    for tick, name, short in zip(below.get_yticklabels(), ticks, texts, strict=True):
-        write(tick, name, labels, short)
+    for tick, name in zip(below.get_yticklabels(), ticks, strict=True):
+        write(tick, name, labels, short[name])
     return figure
 
 
