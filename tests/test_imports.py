@@ -13,7 +13,7 @@ PACKAGES = {"gym_bandits": ROOT, "bandit_agents": ROOT / "agents", "bandit_exper
 
 # As in docs/architecture.md: each may import only those before it.
 LAYERS = [
-    *(f"gym_bandits.{name}" for name in ("compiler", "core", "methods", "problems", "envs")),
+    *(f"gym_bandits.{name}" for name in ("atomic", "compiler", "core", "methods", "problems", "envs")),
     "gym_bandits",
     "bandit_agents",
     *(f"bandit_experiments.{name}" for name in ("study", "measures", "storage", "simulation", "output")),

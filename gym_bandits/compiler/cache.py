@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import secrets
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numba
 import platformdirs
 
+from gym_bandits.atomic import replacing
 from gym_bandits.compiler.internals import compiling
 from gym_bandits.compiler.reads import copy_of
 
@@ -61,15 +61,10 @@ def _read(path: Path) -> Any:
 
 def _write(path: Path, result: Any) -> None:
     """Whole or not at all. If it fails, the next process compiles for itself."""
-    draft = path.with_suffix(f".{secrets.token_hex(8)}")
     with contextlib.suppress(Exception):
         code = compiling.to_bytes(result)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(hashlib.sha256(code).digest() + code)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as file:
+            file.write(hashlib.sha256(code).digest() + code)
 
 
 def _new_lock() -> None:

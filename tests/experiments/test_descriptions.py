@@ -9,7 +9,7 @@ from bandit_agents import UCB, Agent, EpsilonGreedy, Part, Polynomial
 from bandit_experiments import Case, Tuned, grid
 from bandit_experiments.cli.catalogue import Catalogue
 from bandit_experiments.cli.entries import agents_of
-from bandit_experiments.study.description import describe, rebuild, spell
+from bandit_experiments.study.description import as_code, describe, rebuild
 from bandit_experiments.study.grids import swept_keywords
 from bandit_experiments.study.sweeps import sweeps
 from support import DRIFT
@@ -36,7 +36,7 @@ class Wary(Watchful):
 
 def test_users_settings_are_described_and_rebuilt():
     description = describe(Wary(3, Alarm()))
-    assert spell(description) == "Wary(width=80, part=Alarm(level=0.75), half=40.0, fear=3)"
+    assert as_code(description) == "Wary(width=80, part=Alarm(level=0.75), half=40.0, fear=3)"
     agent = rebuild(description)
     assert (type(agent), agent.fear, agent.width, agent.part.level) == (Wary, 3, 80, 0.75)
     assert rebuild(describe(EpsilonGreedy(Polynomial(0.5)))).epsilon(4) == 0.5

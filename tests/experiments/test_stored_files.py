@@ -3,7 +3,7 @@
 import json
 
 from bandit_experiments import load
-from bandit_experiments.study.description import spell
+from bandit_experiments.study.description import as_code
 from support import ROOT
 
 DATA = ROOT / "tests/data"
@@ -14,7 +14,7 @@ def test_version_1_with_a_users_class_and_a_lambda(tmp_path):
     results = load(tmp_path)
     assert results.final("regret", "mine").tolist() == [0.18732128709554674, 0.17660237790085376]
     assert results.final("regret", "lambda").tolist() == [0.16380420520901684, 0.14647375934757292]
-    assert spell(results.setup.agents["mine"]) == "Mine"
+    assert as_code(results.setup.agents["mine"]) == "Mine"
     assert (results.setup.chosen, results.setup.key("lambda")) == ({}, None)
 
 

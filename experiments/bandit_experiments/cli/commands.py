@@ -29,7 +29,7 @@ from bandit_experiments.results.suite import Suite
 from bandit_experiments.storage import drawn
 from bandit_experiments.storage.archive import RESULTS_FILE
 from bandit_experiments.storage.store import PARTS, locked
-from bandit_experiments.study.description import describe, spell
+from bandit_experiments.study.description import as_code, describe
 from bandit_experiments.study.experiment import Experiment
 from gym_bandits.core.settings import checks_of
 from gym_bandits.problems.table import Tabulated
@@ -124,7 +124,7 @@ def report(
     _show(results, page)
 
 
-def obey() -> None:
+def run_command() -> None:
     """Read the command line, and do as it says."""
     commands: dict[str, Any] = {"list": list_all, "run": run, "report": report}
     tyro.extras.subcommand_cli_from_dict(commands, prog="gym-bandits", description=__doc__)
@@ -138,7 +138,7 @@ def _steps_of(env_id: str) -> int | None:
 
 def _spelt(settings: Mapping[str, Any]) -> str:
     return ", ".join(
-        name if it is REQUIRED else f"{name}={spell(describe(it))}" for name, it in settings.items()
+        name if it is REQUIRED else f"{name}={as_code(describe(it))}" for name, it in settings.items()
     )
 
 

@@ -8,7 +8,7 @@ from bandit_experiments.cli.catalogue import Catalogue
 from bandit_experiments.cli.names import find, within
 from bandit_experiments.cli.recipes import WORDS, Kinds, count, expand, parse, read_recipe, swept_settings
 from bandit_experiments.jobs.suite_job import MAX_PAIRS
-from bandit_experiments.study.description import Description, build, spell
+from bandit_experiments.study.description import Description, as_code, build
 from bandit_experiments.study.roster import MAX_AGENTS
 from bandit_experiments.study.tuning import Tuned
 
@@ -42,12 +42,12 @@ def _named(
     if tune:
         plain = f"tuned {recipe['type']}"
         names = itertools.chain([plain], (f"{plain} #{number}" for number in itertools.count(2)))
-        candidates = dict(zip(map(spell, descriptions), agents, strict=True))
+        candidates = dict(zip(map(as_code, descriptions), agents, strict=True))
         yield name or next(free for free in names if free not in taken), Tuned(candidates)
         return
     for description, agent in zip(descriptions, agents, strict=True):
-        point = ", ".join(f"{key}={spell(description[key])}" for key in swept_settings(recipe))
-        yield f"{name} ({point})" if name and point else name or spell(description), agent
+        point = ", ".join(f"{key}={as_code(description[key])}" for key in swept_settings(recipe))
+        yield f"{name} ({point})" if name and point else name or as_code(description), agent
 
 
 def _entry(given: Any, catalogue: Catalogue) -> tuple[Description, str | None, bool]:

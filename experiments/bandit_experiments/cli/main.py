@@ -8,12 +8,12 @@ def main() -> None:
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:  # a background job ignores Ctrl-C, and should go on doing so
         signal.signal(signal.SIGINT, _leave)
-    from bandit_experiments.cli.commands import obey
+    from bandit_experiments.cli.commands import run_command
     from bandit_experiments.exits import plain_exits
 
     with plain_exits():
         signal.signal(signal.SIGINT, usual)
-        obey()
+        run_command()
 
 
 def _leave(*_: object) -> None:

@@ -140,7 +140,7 @@ def _cores() -> int:
 
 
 def _is_compiled(experiment: Experiment, name: str, agent: Any, loop: Loop) -> bool:
-    obstacle = compiled_loop.obstacle(experiment, agent)
-    if obstacle and loop == "compiled":
-        raise ValueError(f'loop="compiled" cannot play {name!r}: {obstacle}; use loop="auto" or "gym"')
-    return loop != "gym" and not obstacle
+    reason = compiled_loop.why_not_compiled(experiment, agent)
+    if reason and loop == "compiled":
+        raise ValueError(f'loop="compiled" cannot play {name!r}: {reason}; use loop="auto" or "gym"')
+    return loop != "gym" and not reason

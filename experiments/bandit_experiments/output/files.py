@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
 from bandit_experiments.output.table import Table
-from bandit_experiments.storage.atomic import replacing
+from gym_bandits.atomic import replacing
 from gym_bandits.core.settings import OneOf
 
 # Without a date, the same figure makes the same file.

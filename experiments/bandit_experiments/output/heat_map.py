@@ -76,7 +76,10 @@ def heat_map(
         layout.execute(figure)
     room = min(panel.bbox.width / len(columns) / CELL_WIDTH, panel.bbox.height / len(rows) / 1.3) / figure.dpi
     size = 72 * min(0.9 * font, room)
-    if 72 * min(panel.bbox.size / [len(columns), len(rows)]) / figure.dpi < SMALLEST_FONT / 2:
+    if (
+        72 * min(panel.bbox.width / len(columns), panel.bbox.height / len(rows)) / figure.dpi
+        < SMALLEST_FONT / 2
+    ):
         panel.set_xlabel(quantity)  # even the marks would cover the colours
         return figure
     for column, case in enumerate(scores.values()):

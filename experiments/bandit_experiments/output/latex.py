@@ -74,7 +74,7 @@ def escaped(text: str) -> str:
 
 def _letter(letter: str, accents: str) -> str:
     """As mathematics if pdfLaTeX's text has no such letter."""
-    base, *own_accents = unicodedata.normalize("NFD", letter)
+    base, *own_accents = list(unicodedata.normalize("NFD", letter))
     is_known = (base.isascii() or base in _MATHEMATICS) and set(own_accents) <= set(_ACCENTS)
     if is_known and letter > LAST_TEXT_LETTER and letter not in _MATHEMATICS:
         letter, accents = base, "".join(own_accents) + accents

@@ -17,7 +17,7 @@ from rich.text import Text
 from bandit_experiments.measures.statistics import Estimate
 from bandit_experiments.output import latex
 from bandit_experiments.output.html import render
-from bandit_experiments.storage.atomic import replacing
+from gym_bandits.atomic import replacing
 from gym_bandits.core.settings import Number, OneOf
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from gymnasium.spaces import MultiDiscrete
 from numpy.typing import NDArray
 
 from bandit_agents.policy import Policy, numbers_of
-from bandit_experiments.simulation.gym_loop import Actor, reset_agent
+from bandit_experiments.simulation.gym_loop import reset_agent
+from bandit_experiments.study.player import Actor
 from gym_bandits.core.arrays import Floats, Ints
 
 

@@ -17,10 +17,10 @@ from bandit_experiments.output.plots import MOST_BANDS, Series, parameter_study
 from bandit_experiments.output.table import Table
 from bandit_experiments.results.results import Results
 from bandit_experiments.results.suite import Suite
-from bandit_experiments.storage.atomic import replacing
-from bandit_experiments.study.description import code_in, spell
+from bandit_experiments.study.description import as_code, code_in
 from bandit_experiments.study.learner import Learner
 from bandit_experiments.study.sweeps import Sweep, sweeps, varying
+from gym_bandits.atomic import replacing
 from gym_bandits.core.settings import OneOf
 
 MOST_CURVES, MOST_SERIES, MOST_PANELS = 14, 7, 4  # that a reader can tell apart
@@ -214,12 +214,14 @@ def _edges(results: Results, entry: str) -> str:
 def _recipe(results: Results, loading: str) -> dict[str, Any]:
     """The parts of a program that gives these results. `loading` is the Python that reads them."""
     setup = results.setup
-    keywords = (f"{name!r}: {spell(value)}" for name, value in setup.env_kwargs.items() if name != "problem")
+    keywords = (
+        f"{name!r}: {as_code(value)}" for name, value in setup.env_kwargs.items() if name != "problem"
+    )
     env_kwargs = f"{{{', '.join(keywords)}}}"
     loads = len(env_kwargs) > LONGEST_KEYWORDS
     return {
         "setup": setup,
-        "agents": {repr(name): spell(agent) for name, agent in setup.agents.items()},
+        "agents": {repr(name): as_code(agent) for name, agent in setup.agents.items()},
         "code": sorted(set(code_in([setup.agents, setup.env_kwargs]))),
         "env_id": repr(setup.env_id),
         "env_kwargs": f"{loading}.setup.env_kwargs" if loads else env_kwargs,
@@ -245,6 +247,6 @@ def _labelled(panel: list[Sweep]) -> Series:
     """Each sweep is called by its agents' type, and the settings that set it apart from the others."""
     apart = varying({str(index): sweep.fixed for index, sweep in enumerate(panel)})
     return {
-        spell(settings | {"type": sweep.fixed["type"]}).removesuffix("()"): sweep.values
+        as_code(settings | {"type": sweep.fixed["type"]}).removesuffix("()"): sweep.values
         for sweep, settings in zip(panel, apart.values(), strict=True)
     }

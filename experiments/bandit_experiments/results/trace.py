@@ -168,7 +168,7 @@ def _play_agent(experiment: Experiment, agent: Any, seed: int, trace: Trace) -> 
     trace._replay = Replay(copy.deepcopy(agent), experiment.n_arms, seed)
     env: Any
     seeds: Any
-    if compiled_loop.obstacle(experiment, agent):  # it has only ever had to play batches
+    if compiled_loop.why_not_compiled(experiment, agent):  # it has only ever had to play batches
         env, seeds = gym_loop.make_vec(experiment, 1), [seed]
     else:  # the same numbers, sooner
         env, seeds = gym.make(experiment.spec, **experiment.make_keywords), seed

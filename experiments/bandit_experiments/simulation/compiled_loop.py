@@ -36,7 +36,7 @@ class Game(NamedTuple):
     regrets: Floats  # [run], of the agent whose turn it is
 
 
-def obstacle(experiment: Experiment, agent: object) -> str | None:
+def why_not_compiled(experiment: Experiment, agent: object) -> str | None:
     """Why this loop cannot play `agent`, if it cannot."""
     if not experiment.native:
         return f"{experiment.env_id} has wrappers or comes from another package"

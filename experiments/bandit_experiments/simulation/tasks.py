@@ -110,7 +110,8 @@ def _has_users_schedule(agent: Player) -> bool:
 
 
 def has_users_code(experiment: Experiment, agents: Iterable[Player]) -> bool:
-    return is_users_env(experiment) or any(compiled_loop.obstacle(experiment, agent) for agent in agents)
+    reasons = (compiled_loop.why_not_compiled(experiment, agent) for agent in agents)
+    return is_users_env(experiment) or any(reasons)
 
 
 def is_users_env(experiment: Experiment) -> bool:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from bandit_experiments.storage.atomic import replacing
+from gym_bandits.atomic import replacing
 
 DIGESTS = ".drawn.json"
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bandit_experiments.storage import archive
 from bandit_experiments.storage.archive import Study
-from bandit_experiments.storage.atomic import replacing, sync_name
+from gym_bandits.atomic import replacing, sync_name
 
 EARLIER = "earlier"
 

@@ -15,7 +15,7 @@ from numpy.lib.npyio import NpzFile
 from bandit_experiments.measures.tally import Tally
 from bandit_experiments.storage import archive, drawn, earlier
 from bandit_experiments.storage.archive import RESULTS_FILE, Place, Study
-from bandit_experiments.storage.atomic import UNFINISHED, replacing
+from gym_bandits.atomic import UNFINISHED, replacing
 
 PARTS, TUNING, LOCK = "parts", "tuning", ".lock"
 MOST_OPEN_FILES = 32

@@ -98,15 +98,15 @@ def _settings_of(thing: Any) -> dict[str, Any] | None:
     return None
 
 
-def spell(description: Any) -> str:
+def as_code(description: Any) -> str:
     """A description as one would type it in Python."""
     if isinstance(description, dict) and "type" in description:
         names = (name for name in description if name not in ("type", CODE))
-        return f"{description['type']}({', '.join(f'{name}={spell(description[name])}' for name in names)})"
+        return f"{description['type']}({', '.join(f'{name}={as_code(description[name])}' for name in names)})"
     if isinstance(description, dict) and CODE in description:
         return str(description[CODE])
     if isinstance(description, list) and any(isinstance(item, dict) for item in description):
-        return f"[{', '.join(map(spell, description))}]"
+        return f"[{', '.join(map(as_code, description))}]"
     return repr(description)
 
 
@@ -163,7 +163,7 @@ def rebuild(description: Description) -> Any:
     made = flatten(describe(agent))
     for name, value in flatten(description).items():
         if name not in made or repr(made[name]) != repr(value):
-            raise ValueError(f"{description['type']} cannot be given its stored {name}, {spell(value)}")
+            raise ValueError(f"{description['type']} cannot be given its stored {name}, {as_code(value)}")
     return agent
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from bandit_experiments.study.case import Case, differences
-from bandit_experiments.study.description import describe, is_plain, spell
+from bandit_experiments.study.description import as_code, describe, is_plain
 from bandit_experiments.study.experiment import Experiment
 
 MAX_GRID = 10_000
@@ -88,8 +88,8 @@ def grid[Made](factory: Callable[..., Made], /, *args: Any, **settings: Any) -> 
             name = ", ".join(f"{name}={labels[name]}" for name in chosen) or thing.env_id
         else:
             kind = getattr(factory, "__name__", "")
-            spelled = ", ".join([*leading, *(f"{name}={labels[name]}" for name in settings)])
-            name = f"{kind if kind.isidentifier() else type(thing).__name__}({spelled})"
+            written = ", ".join([*leading, *(f"{name}={labels[name]}" for name in settings)])
+            name = f"{kind if kind.isidentifier() else type(thing).__name__}({written})"
         made[name] = thing
         made.swept[name] = {key: value if is_plain(value) else text for key, (value, text) in chosen.items()}
     return made
@@ -124,7 +124,7 @@ def _label(value: Any, digits: int = 6) -> str:
         return str(value) if str(value).isprintable() else repr(str(value))
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
         return reprlib.repr(describe(value))
-    return str(getattr(value, "__name__", None) or spell(describe(value)))
+    return str(getattr(value, "__name__", None) or as_code(describe(value)))
 
 
 def _is_sweep(value: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
-from bandit_experiments.study.description import Description, flatten, is_plain, spell
+from bandit_experiments.study.description import Description, as_code, flatten, is_plain
 
 
 class Sweep(NamedTuple):
@@ -50,7 +50,7 @@ def sweeps(agents: Mapping[str, Description]) -> list[Sweep]:
         for setting, value in settings.items():
             if _is_number(value):
                 fixed = {key: other for key, other in flat[name].items() if key != setting}
-                found.setdefault((setting, spell(fixed)), Sweep(setting, {}, fixed)).values[name] = value
+                found.setdefault((setting, as_code(fixed)), Sweep(setting, {}, fixed)).values[name] = value
     swept = [sweep for sweep in found.values() if len(set(sweep.values.values())) > 1]
     swept.sort(key=lambda sweep: -len(sweep.values))
     return [sweep._replace(values=_rising(sweep.values)) for sweep in swept]
@@ -61,7 +61,7 @@ def along_a_keyword(
 ) -> tuple[str, dict[str, dict[str, float]]] | None:
     """Lay cases along `keyword`, or along the numeric keyword with the most values.
 
-    Gives that keyword and {the other keywords, spelled: {case: its value}}, in rising order.
+    Gives that keyword and {the other keywords, written: {case: its value}}, in rising order.
     Gives None if a case has no such number, or if two cases would fall on one point.
     """
     counts = {
