@@ -21,7 +21,9 @@ BUILT_IN = {
 }
 
 
-def register(id: str, drift: Callable[..., Any], *, max_episode_steps: int = 10_000, **keywords: Any) -> None:
+def register(
+    id: str, drift: Callable[..., Any], *, max_episode_steps: int = 10_000, **keywords: object
+) -> None:
     """Register a bandit whose true values move as `drift` says: a subclass of `Walk`, or a function.
 
     A `gym_bandits.problems.Walk` is compiled. A function `drift(values, t, random)` runs as NumPy.
@@ -47,7 +49,7 @@ def register(id: str, drift: Callable[..., Any], *, max_episode_steps: int = 10_
     _register_problem(id, problem, max_episode_steps, keywords)
 
 
-def _register_problem(env_id: str, problem: Any, horizon: int | None, keywords: dict[str, Any]) -> None:
+def _register_problem(env_id: str, problem: object, horizon: int | None, keywords: dict[str, Any]) -> None:
     gym.register(
         env_id,
         entry_point=ENTRY_POINT,

@@ -47,7 +47,7 @@ class BanditVecEnv(VecEnv):
         self._reset_options()
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: object) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -75,7 +75,7 @@ class BanditVecEnv(VecEnv):
         values = value if attr_name == "np_random_seed" else [value] * self.num_envs
         return [values[run] for run in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         self._require_all(indices)
         setattr(self.env, attr_name, value)
 
@@ -87,7 +87,7 @@ class BanditVecEnv(VecEnv):
     def has_wrapper_attr(self, name: str) -> bool:
         return self._owner(name) is not None
 
-    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+    def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
         """Set an attribute where it is, or with `force` on the outermost wrapper. Says whether it was set."""
         if not (force or self.has_wrapper_attr(name)):
             return False
@@ -152,7 +152,7 @@ def _hand_out(info: Info, keys: Iterable[str], infos: list[Info]) -> list[Info]:
     return infos
 
 
-def _shares(value: Any, n_runs: int) -> Any:
+def _shares(value: object, n_runs: int) -> Any:
     if isinstance(value, dict):
         return _hand_out(value, value, [{} for _ in range(n_runs)])
     if isinstance(value, np.ndarray) and value.shape[:1] == (n_runs,):

@@ -35,7 +35,7 @@ class LastPull(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
         _, info = self.env.reset(seed=seed, options=options)
         return _observe(self.observation_space, -1, 0), info
 
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+    def step(self, action: object) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         _, reward, terminated, truncated, info = self.env.step(action)
         return _observe(self.observation_space, action, reward), reward, terminated, truncated, info
 
@@ -57,7 +57,7 @@ class VectorLastPull(gym.vector.VectorWrapper):
         self._last[runs], self._waiting[runs] = 0, False
         return self._last.copy(), info
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: object) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         _, rewards, terminated, truncated, info = self.env.step(actions)
         self._last, ended = _observe(self.observation_space, actions, rewards), terminated | truncated
         if self._same_step:

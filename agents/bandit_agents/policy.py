@@ -90,7 +90,7 @@ class Policy(Settings, Agent):
     __engine = None  # type: Any
     __horizon = None  # type: int | None
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
+    def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
         names = declared_names(cls)
         for name in sorted(names & BATCH_METHODS.keys()):
@@ -208,7 +208,7 @@ class Policy(Settings, Agent):
         shown = memory.shown(engine_of(self, memory.name).show(memory.name))
         return shown if self._shape or whole_batch else shown[0]
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in BATCH_METHODS or (name in METHODS and callable(value)):
             raise AttributeError(f"to replace {name}, write a subclass of {type(self).__name__}")
         if self._keys is None:  # which `reset` sets before `n_arms`, `n_runs` and `random`

@@ -10,7 +10,7 @@ from bandit_agents.policy import Policy, only_with, per_arm, variable
 from gym_bandits.core.settings import Number
 
 
-def _detector(name: str, value: Any) -> Detector | None:
+def _detector(name: str, value: object) -> Detector | None:
     if value is None or isinstance(value, Detector):
         return value
     raise ValueError(f"{name} must be a change detector, such as GLR(0.01, 0.01), got {value!r}")
@@ -71,11 +71,11 @@ class SampleAverages(Policy):
     def _estimate(self, arm: int) -> None:
         self.values[arm] = self._sums[arm] / self.counts[arm] if self.counts[arm] else 0.0  # 2.1
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
+    def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
         cls._totals = _totals_for(cls)  # for a constructor that leaves the settings at their defaults
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if value is not None and name in WAYS_TO_FORGET:
             for other in WAYS_TO_FORGET:
                 if other != name and (given := vars(self).get(other)) is not None:

@@ -56,7 +56,7 @@ PURE_NAMES = {
 SEED_PARAMETERS = {"random_state", "rng", "seed"}  # without one, SciPy draws from NumPy's global state
 
 
-def allowed_name(thing: Any) -> str | None:
+def allowed_name(thing: object) -> str | None:
     """The name and version of a library's function, class or constant, or None if it is not allowed."""
     try:
         return _allowed_name(thing)

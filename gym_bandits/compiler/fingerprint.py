@@ -52,7 +52,7 @@ class Fingerprint:
         self.portable = True  # whether the digest means the same in another process
         self._met: dict[int, tuple[int, Any]] = {}  # holds each object, so that no other takes its id
 
-    def digest(self, thing: Any) -> str:
+    def digest(self, thing: object) -> str:
         try:
             return _hash(repr(self.visit(thing)).encode())
         except MemoryError:
@@ -84,7 +84,7 @@ class Fingerprint:
             return origin_of(thing) != "user"
         return home_of(thing).startswith(__package__)
 
-    def attributes_of(self, thing: Any) -> Any:
+    def attributes_of(self, thing: object) -> Any:
         return object.__getstate__(thing)
 
     def _contents(self, thing: Any) -> Any:
@@ -137,7 +137,7 @@ class Fingerprint:
     def _of_members(self, owner: type | ModuleType) -> Any:
         return self.visit(tuple(item for item in sorted(vars(owner).items()) if item[0] not in NOTES))
 
-    def _of_object(self, thing: Any) -> Any:
+    def _of_object(self, thing: object) -> Any:
         """A library's object, such as a deque, may hold more than its attributes."""
         self.namespaces.append(thing)
         kind = type(thing)
@@ -184,7 +184,7 @@ class Fingerprint:
                 found.append([])
         return code.digest, found
 
-    def _of_chain(self, value: Any, attributes: list[str]) -> Any:
+    def _of_chain(self, value: object, attributes: list[str]) -> Any:
         """Of `cfg.rates.low`, only the end counts, as far as each link is simply held by the one before."""
         for name in attributes:
             is_a_librarys = origin_of(value) == "library"
@@ -208,7 +208,7 @@ def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _holds(owner: Any, name: str) -> bool:
+def _holds(owner: object, name: str) -> bool:
     holders = owner.__mro__ if isinstance(owner, type) else [owner]
     return any(name in getattr(holder, "__dict__", ()) for holder in holders)
 
@@ -219,7 +219,7 @@ def _name_of(thing: Any) -> str:
     return f"{home}.{named.__name__}".removeprefix("builtins.")
 
 
-def _is_a_global_generator(thing: Any) -> bool:
+def _is_a_global_generator(thing: object) -> bool:
     return any(thing is vars(module)["random"].__self__ for module in (random, np.random))
 
 
@@ -272,7 +272,7 @@ def attributes_in(functions: Iterable[FunctionType]) -> set[str]:
 
 
 @functools.cache
-def attributes_named_by(function: Any) -> frozenset[str]:
+def attributes_named_by(function: object) -> frozenset[str]:
     """By one of our jitable functions, and by those that it calls."""
     function = plain_function(function)
     callees = (plain_function(value) for value in reads(function).values())
@@ -287,5 +287,5 @@ def plain_function(value: Any) -> Any:
     return value.py_func if not isinstance(value, FunctionType) and is_jitted(value) else value
 
 
-def members(namespace: Any, attributes: Iterable[str]) -> dict[str, Any]:
+def members(namespace: object, attributes: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(namespace, name) for name in attributes if hasattr(namespace, name)}

@@ -42,7 +42,7 @@ def as_floats(name: str, numbers: ArrayLike, shape: tuple[int, ...], low: float,
 
 
 def _as_numbers(
-    name: str, given: Any, shape: tuple[int, ...], dtype: type[np.number], low: float, high: float
+    name: str, given: object, shape: tuple[int, ...], dtype: type[np.number], low: float, high: float
 ) -> NDArray[Any]:
     array = np.asarray(given)
     if array.shape != shape:

@@ -96,5 +96,5 @@ def fields_of(cls: type) -> tuple[Field[Any], ...]:
     return dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
 
 
-def _is_a_marker(annotation: Any) -> bool:
+def _is_a_marker(annotation: object) -> bool:
     return "ClassVar" in str(annotation) or "KW_ONLY" in str(annotation)

@@ -48,7 +48,7 @@ class Number:
 class OneOf:
     """A check for a value from a short list."""
 
-    def __init__(self, *allowed: Any) -> None:
+    def __init__(self, *allowed: object) -> None:
         self.allowed = allowed
 
     def __call__(self, name: str, value: Any) -> Any:
@@ -76,7 +76,7 @@ class Settings:
     _checks: ClassVar[dict[str, Check]] = {}
     _keyword_only: ClassVar[bool] = False
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
+    def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
         if "_checks" in vars(cls):  # a copy of a class that has been here
             drop_slots(cls)
@@ -89,7 +89,7 @@ class Settings:
                 cls._checks[name] = check
         make_dataclass(cls, annotations, cls._keyword_only)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         check = self._checks.get(name)
         super().__setattr__(name, check(name, value) if check else value)
 
@@ -99,12 +99,12 @@ class Settings:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def checks_of(settings: Any) -> dict[str, Check]:
+def checks_of(settings: object) -> dict[str, Check]:
     """The checks of a class or an object, by field."""
     return getattr(settings, "_checks", {})
 
 
-def _evaluated(annotation: Any, cls: type) -> Any:
+def _evaluated(annotation: object, cls: type) -> Any:
     """Under `from __future__ import annotations` it is text. None if that names something out of reach."""
     holder = types.SimpleNamespace(__annotations__={"field": annotation})
     names = vars(sys.modules.get(cls.__module__, types))
@@ -114,11 +114,11 @@ def _evaluated(annotation: Any, cls: type) -> Any:
         return None
 
 
-def _own_check(hint: Any) -> Check | None:
+def _own_check(hint: object) -> Check | None:
     return next((check for check in getattr(hint, "__metadata__", ()) if callable(check)), None)
 
 
-def _check_of_type(hint: Any) -> Check | None:
+def _check_of_type(hint: object) -> Check | None:
     """What converts a value to a plain `float`, `int` or `bool`, each of which may be optional."""
     origin = get_origin(hint)
     kinds = set(get_args(hint)) if origin in (Union, types.UnionType) else {origin or hint}

@@ -20,7 +20,7 @@ NO_LIMIT = 2**62
 UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once `np_random` has been replaced
 
 
-def make_problem(problem: str | type[Problem], **keywords: Any) -> Problem:
+def make_problem(problem: str | type[Problem], **keywords: object) -> Problem:
     """Build a class, or the one that `problem` names, as in "gym_bandits.problems.drift:Drift"."""
     kind = resolve(problem)
     allowed = [field.name for field in dataclasses.fields(kind)]

@@ -41,7 +41,9 @@ class BanditEnv(gym.Env[Observation, Action]):
 
     metadata = METADATA
 
-    def __init__(self, problem: str | type[Problem], render_mode: str | None = None, **keywords: Any) -> None:
+    def __init__(
+        self, problem: str | type[Problem], render_mode: str | None = None, **keywords: object
+    ) -> None:
         self.problem = make_problem(problem, **keywords)
         self.metadata = dict(self.metadata)  # Gymnasium 1.1's vector environments write to it
         self.render_mode = check_render_mode("render_mode", render_mode)

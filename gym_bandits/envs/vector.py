@@ -48,7 +48,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, ArrayLike, NDArray[Any]]
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         players: int | None = None,
-        **keywords: Any,
+        **keywords: object,
     ) -> None:
         self._window = Window()  # first, as Gymnasium 1.1 closes even an environment that failed to build
         self.problem = make_problem(problem, **keywords)
@@ -145,7 +145,7 @@ class BanditVectorEnv(gym.vector.VectorEnv[Observation, ArrayLike, NDArray[Any]]
         self._window.show(list(islice(frames, MOST_RUNS)))
         return (None,) * self.num_envs
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
         self._window.close()
 
     def _pull(self, actions: Ints) -> tuple[Floats, Bools, Info]:

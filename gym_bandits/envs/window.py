@@ -39,7 +39,7 @@ class Window:
     def __reduce__(self) -> tuple[Any, ...]:
         return Window, ()
 
-    def _forget(self, *_: Any) -> None:
+    def _forget(self, *_: object) -> None:
         self.image, self._closed = None, True
 
     def _open(self, picture: NDArray[np.uint8]) -> None:

@@ -16,7 +16,7 @@ MAX_ARMS = 100_000
 FARTHEST = 1e120  # that an arm may move: the largest settings never get there, and its square is finite
 
 
-def as_values(name: str, given: Any, ndim: int) -> Floats:
+def as_values(name: str, given: object, ndim: int) -> Floats:
     """A user's list (ndim 1) or table (ndim 2) of true values, as an array of our own."""
     array = np.asarray(given, dtype=None if hasattr(given, "__array__") else object)
     number = int | float | np.number | np.bool_
@@ -27,11 +27,11 @@ def as_values(name: str, given: Any, ndim: int) -> Floats:
     return array.astype(np.float64)
 
 
-def _check_means(name: str, means: Any) -> Floats | None:
+def _check_means(name: str, means: object) -> Floats | None:
     return None if means is None else as_values(name, means, ndim=1)
 
 
-def _check_reward_std(name: str, given: Any) -> float | Floats | None:
+def _check_reward_std(name: str, given: object) -> float | Floats | None:
     check = Number(0, optional=True)
     if isinstance(given, str) or not np.iterable(given):
         return check(name, given)  # type: ignore[no-any-return]
@@ -69,7 +69,7 @@ class Problem(Settings):
         t: ClassVar[int]
         random: ClassVar[Any]
 
-    def __init_subclass__(cls, reward: str | None = None, **keywords: Any) -> None:
+    def __init_subclass__(cls, reward: str | None = None, **keywords: object) -> None:
         if reward is not None and _pays_for_itself(cls):
             raise TypeError(f"{cls.__name__} has its own pay, so reward={reward!r} does not apply")
         if reward is not None or _pays_for_itself(cls):

@@ -129,7 +129,7 @@ def _read(table: Any, columns: Any) -> Any:
         raise ValueError(f"table{f' {os.fspath(table)!r}' if is_file else ''}: {error}") from None
 
 
-def _first_step(key: Any) -> int:
+def _first_step(key: object) -> int:
     if isinstance(key, str):  # as TOML and JSON keep their keys
         with contextlib.suppress(ValueError):
             key = int(key)

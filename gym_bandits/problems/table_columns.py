@@ -107,12 +107,12 @@ def as_dates(cells: Any) -> list[Any]:
     return []
 
 
-def _refuse_newest_first(cells: Any, label: str) -> None:
+def _refuse_newest_first(cells: object, label: str) -> None:
     if any(dates.is_monotonic_decreasing and dates.nunique() > 1 for dates in as_dates(cells)):
         raise ValueError(f"the dates in {label} run newest first: sort the rows so that the oldest is first")
 
 
-def _positions_of(columns: Any, names: Sequence[Any]) -> list[int]:
+def _positions_of(columns: object, names: Sequence[Any]) -> list[int]:
     """Where each of `columns` is: it is one of `names`, or else a position from 0."""
     if isinstance(columns, str) or not np.iterable(columns) or not (columns := list(columns)):
         raise ValueError(f"columns must be a list of names or of positions from 0, got {columns!r}")

@@ -23,7 +23,7 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be above a thou
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
-def read_file(path: Path, columns: Any) -> tuple[Floats, list[str] | None]:
+def read_file(path: Path, columns: object) -> tuple[Floats, list[str] | None]:
     """The values[step, arm], and the arms' names if the file has a header."""
     with path.expanduser().open("rb") as file:
         content = file.read(MAX_BYTES + 1)

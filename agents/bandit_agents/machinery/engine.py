@@ -97,7 +97,7 @@ class Engine:
             raise self.explained(error) from error.__cause__
         self._rated = True
 
-    def take(self, actions: Any, rewards: Any) -> bool:
+    def take(self, actions: object, rewards: object) -> bool:
         """Quickly fill `actions` and `rewards`. False unless both are valid arrays of just their types."""
         if not (
             type(actions) is type(rewards) is np.ndarray
@@ -142,7 +142,7 @@ class Engine:
         self._linker.follow_schedules()
         return self._linker
 
-    def follow(self, name: str, old: Any, new: Any) -> None:
+    def follow(self, name: str, old: object, new: object) -> None:
         """Take a change of one of the policy's attributes."""
         if isinstance(new, Part):
             self.fixed.setdefault(name, old)
@@ -198,7 +198,7 @@ class Engine:
         self._is_ready = False
 
 
-def _own(held: Any) -> Any:
+def _own(held: object) -> Any:
     if not isinstance(held, np.ndarray):
         return held
     array = aligned(held.shape, held.dtype)

@@ -116,7 +116,7 @@ class Linker:
             table.start_again()
         self._forget_scores()
 
-    def follow(self, name: str, value: Any) -> bool:
+    def follow(self, name: str, value: object) -> bool:
         """Take a new value of an attribute. False if that needs other code."""
         if name not in self._members.known:
             return not callable(value)

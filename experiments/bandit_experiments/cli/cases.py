@@ -27,7 +27,7 @@ class Family:
     maybe_per_arm: list[Any] | None  # a bare list for reward_std
 
     @classmethod
-    def of(cls, top: Mapping[str, Any], case: Any, catalogue: Catalogue, folder: Path) -> "Family":
+    def of(cls, top: Mapping[str, Any], case: object, catalogue: Catalogue, folder: Path) -> "Family":
         """`case` over the study's top level. A table's path is relative to `folder`."""
         case = with_keys("key", case, KEYS)
         given = {**top, **case}
@@ -85,18 +85,18 @@ class Family:
             )
 
 
-def find_id(typed: Any, catalogue: Catalogue) -> str:
+def find_id(typed: object, catalogue: Catalogue) -> str:
     # Not any of Gymnasium's: it imports the module that an id names, and a study file must not run code.
     return find("environment", str(typed).removeprefix("gym_bandits:"), catalogue.ids)
 
 
-def _spelt(env_id: str, table: Any) -> dict[str, Any]:
+def _spelt(env_id: str, table: object) -> dict[str, Any]:
     if (kind := problem_kind(env_id)) is None:  # only the environment itself knows its keywords
         return with_keys("keyword", table, list(table) if isinstance(table, dict) else [])
     return with_keys("keyword", table, [field.name for field in dataclasses.fields(kind) if field.init])
 
 
-def _setting(key: str, value: Any, folder: Path) -> Any:
+def _setting(key: str, value: object, folder: Path) -> Any:
     """As `grid` takes it: a list sweeps, and a tuple is one value."""
     if key == "table" and isinstance(value, str):
         if not (path := folder / value.replace("\\", "/")).is_file():

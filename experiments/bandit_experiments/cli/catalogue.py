@@ -44,7 +44,7 @@ class Catalogue:
                     raise ValueError(f"the name {thing.__name__} is taken, so give yours another")
                 group[thing.__name__] = thing
 
-    def _group_of(self, thing: Any) -> dict[str, Any] | None:
+    def _group_of(self, thing: object) -> dict[str, Any] | None:
         if inspect.isfunction(thing):
             first = next(iter(inspect.signature(thing).parameters), None)
             return self.schedules if first in COUNTS and thing.__name__.isidentifier() else None

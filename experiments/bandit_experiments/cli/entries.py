@@ -50,7 +50,7 @@ def _named(
         yield f"{name} ({point})" if name and point else name or as_code(description), agent
 
 
-def _entry(given: Any, catalogue: Catalogue) -> tuple[Description, str | None, bool]:
+def _entry(given: object, catalogue: Catalogue) -> tuple[Description, str | None, bool]:
     """Its recipe, its name, and whether it is tuned."""
     if isinstance(given, str):
         given = parse(given, catalogue.agents, catalogue.pieces)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 
-def find(kind: str, typed: Any, allowed: Collection[str]) -> str:
+def find(kind: str, typed: object, allowed: Collection[str]) -> str:
     """The allowed name that `typed` means."""
     if isinstance(typed, str) and typed in allowed:  # a user's settings may differ only in case, as k and K
         return typed
@@ -21,7 +21,7 @@ def find(kind: str, typed: Any, allowed: Collection[str]) -> str:
     raise ValueError(f"unknown {kind} {shown}{hint} Allowed: {', '.join(allowed) or 'none'}")
 
 
-def with_keys(kind: str, table: Any, allowed: Collection[str]) -> dict[str, Any]:
+def with_keys(kind: str, table: object, allowed: Collection[str]) -> dict[str, Any]:
     """`table` with its keys spelt as in `allowed`."""
     if not isinstance(table, Mapping):
         raise ValueError(f"must be a table of {kind}s, got {reprlib.repr(table)}")
@@ -34,7 +34,7 @@ def with_keys(kind: str, table: Any, allowed: Collection[str]) -> dict[str, Any]
 
 
 @contextlib.contextmanager
-def within(place: Any) -> Iterator[None]:
+def within(place: object) -> Iterator[None]:
     """Say where bad input was."""
     try:
         yield

@@ -38,14 +38,14 @@ def read_recipe(
     return settings | {"type": kind}, {key: given[key] for key in also if key in given.keys() - defaults}
 
 
-def count(recipe: Any) -> int:
+def count(recipe: object) -> int:
     """How many descriptions `expand` would give."""
     if isinstance(recipe, list):
         return sum(count(choice) if isinstance(choice, dict) else 1 for choice in recipe)
     return math.prod(map(count, recipe.values())) if isinstance(recipe, dict) else 1
 
 
-def expand(recipe: Any) -> list[Any]:
+def expand(recipe: object) -> list[Any]:
     """A description for every combination of the swept settings."""
     if isinstance(recipe, list):
         return [each for it in recipe for each in (expand(it) if isinstance(it, dict) else [it])]
@@ -61,7 +61,7 @@ def swept_settings(recipe: Description) -> list[str]:
     return list(dict.fromkeys(name.partition(".")[0] for name in lists))
 
 
-def _setting(name: str, value: Any, pieces: Kinds) -> Any:
+def _setting(name: str, value: object, pieces: Kinds) -> Any:
     """A setting's value or list of values, with schedules and parts as recipes."""
     if name in NEVER_SWEPT and isinstance(value, list):
         return [value]
@@ -71,7 +71,7 @@ def _setting(name: str, value: Any, pieces: Kinds) -> Any:
         return [_value(item, pieces) for item in value] if isinstance(value, list) else _value(value, pieces)
 
 
-def _value(value: Any, pieces: Kinds) -> Any:
+def _value(value: object, pieces: Kinds) -> Any:
     if isinstance(value, str) and value.strip().casefold() in WORDS:
         return WORDS[value.strip().casefold()]
     if isinstance(value, str) and ("(" in value or value in pieces):

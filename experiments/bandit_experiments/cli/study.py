@@ -76,7 +76,7 @@ def _read(path: Path) -> dict[str, Any]:
             raise ValueError(f"is not valid TOML: {error}") from None
 
 
-def _listed(entries: Any) -> list[Any]:
+def _listed(entries: object) -> list[Any]:
     """[agents] with single brackets is a list of one."""
     return entries if isinstance(entries, list) else [entries]
 

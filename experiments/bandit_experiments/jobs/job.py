@@ -139,7 +139,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _is_compiled(experiment: Experiment, name: str, agent: Any, loop: Loop) -> bool:
+def _is_compiled(experiment: Experiment, name: str, agent: object, loop: Loop) -> bool:
     reason = compiled_loop.why_not_compiled(experiment, agent)
     if reason and loop == "compiled":
         raise ValueError(f'loop="compiled" cannot play {name!r}: {reason}; use loop="auto" or "gym"')

@@ -1,7 +1,5 @@
 """Templates. Everything put into one is escaped."""
 
-from typing import Any
-
 import jinja2
 
 _TEMPLATES = jinja2.Environment(
@@ -13,5 +11,5 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)

@@ -39,7 +39,7 @@ LETTER_WIDTH = 0.56  # of an average letter, as a share of the font's size
 class ShownOnce(Figure):
     """A notebook shows a cell's value, and then every figure that is still open."""
 
-    def _repr_mimebundle_(self, **_: Any) -> None:
+    def _repr_mimebundle_(self, **_: object) -> None:
         """IPython calls this as it shows the figure, and then draws it in its usual way."""
         if plt.get_backend().endswith("inline"):
             plt.close(self)

@@ -147,7 +147,7 @@ class Table:
             yield [field for fields in padded for field in fields]
 
 
-def _fields(cell: Any) -> tuple[Any, ...]:
+def _fields(cell: object) -> tuple[Any, ...]:
     if isinstance(cell, Ranked):
         return *cell.score, cell.verdict
     return cell if isinstance(cell, Estimate) else (cell,)
@@ -159,7 +159,7 @@ def _csv_field(field: Any) -> Any:
     return "" if math.isnan(field) else field
 
 
-def _latex(cell: Any, labels: Mapping[str, str], digits: int | None) -> str:
+def _latex(cell: object, labels: Mapping[str, str], digits: int | None) -> str:
     if isinstance(cell, str):
         return labels.get(cell, latex.escaped(cell))
     if isinstance(cell, Ranked):
@@ -167,7 +167,7 @@ def _latex(cell: Any, labels: Mapping[str, str], digits: int | None) -> str:
     return latex.number(_text(cell, digits))
 
 
-def _text(cell: Any, digits: int | None = None) -> str:
+def _text(cell: object, digits: int | None = None) -> str:
     """Without `digits`, an estimate has as many decimals as show two digits of its margin."""
     if isinstance(cell, Ranked):
         return f"{_text(cell.score)} {MARKS[cell.verdict]}".rstrip()

@@ -162,7 +162,7 @@ class Results(Measurements):
         agent: str,
         run: SupportsIndex = 0,
         *,
-        using: Any = None,
+        using: object = None,
         env_kwargs: Mapping[str, Any] | None = None,
     ) -> Trace:
         """Every step of one run, played again. It is refused unless it ends as it did, to the last bit.

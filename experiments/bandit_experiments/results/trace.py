@@ -188,7 +188,7 @@ def _play_agent(experiment: Experiment, agent: Any, seed: int, trace: Trace) -> 
                 values[row : row + 1] = agent.values
 
 
-def _has_estimates(agent: Any, n_arms: int) -> bool:
+def _has_estimates(agent: object, n_arms: int) -> bool:
     values = getattr(agent, "values", None)
     with contextlib.suppress(TypeError, ValueError):  # the name may mean anything in a user's agent
         return values is not None and np.asarray(values, np.float64).shape in ((n_arms,), (1, n_arms))
@@ -202,7 +202,7 @@ class _Watched(gym.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         self._trace, self._rows = trace, iter(range(len(trace.actions)))
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: object) -> Any:
         _, reward, _, _, info = outcome = self.env.step(action)
         if (row := next(self._rows, None)) is not None:
             _write_step(self._trace, row, action, reward, info)

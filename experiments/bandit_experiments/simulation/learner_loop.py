@@ -42,7 +42,7 @@ class ScoredEnv(gym.Wrapper[Any, Any, Any, Any]):
         observation, info = self._latest
         return observation, dict(info)
 
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+    def step(self, action: object) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         if self.steps_taken == self._most_steps or self.error is not None:
             raise _Stop
         if self._ended:  # a problem may mean nothing past its horizon

@@ -27,7 +27,7 @@ class Identifier:
     def __init__(self) -> None:
         self._classes: dict[type, Identity] = {}
 
-    def of(self, thing: Any) -> Identity:
+    def of(self, thing: object) -> Identity:
         return _RunFingerprint(self._classes).identity(thing)
 
     def of_environment(self, experiment: Experiment) -> Identity:
@@ -52,7 +52,7 @@ class _RunFingerprint(Fingerprint):
         super().__init__()
         self._classes = classes
 
-    def identity(self, thing: Any) -> Identity:
+    def identity(self, thing: object) -> Identity:
         digest = self.digest((sources.OUR_CODE, sys.version_info[:2], thing))
         return {
             "digest": None if self.unfollowed else digest,
@@ -60,7 +60,7 @@ class _RunFingerprint(Fingerprint):
             "unfollowed": self.unfollowed,
         }
 
-    def visit(self, thing: Any) -> Any:
+    def visit(self, thing: object) -> Any:
         return None if self.unfollowed else super().visit(thing)
 
     def takes_by_name(self, thing: type | FunctionType) -> bool:
@@ -68,7 +68,7 @@ class _RunFingerprint(Fingerprint):
             return origin_of(thing) == "ours" and home_of(thing).startswith(BASE_CLASSES)
         return origin_of(thing) == "ours" and not sources.is_presentation(home_of(thing))
 
-    def attributes_of(self, thing: Any) -> Any:
+    def attributes_of(self, thing: object) -> Any:
         return attributes_of(thing)
 
     def of_class(self, kind: type) -> Any:
@@ -84,7 +84,7 @@ class _RunFingerprint(Fingerprint):
         return known["digest"]
 
 
-def _loaded(entry_point: Any) -> Any:
+def _loaded(entry_point: object) -> Any:
     """One that cannot be imported cannot play either."""
     with contextlib.suppress(ImportError, AttributeError):
         return pkgutil.resolve_name(entry_point) if isinstance(entry_point, str) else entry_point

@@ -3,7 +3,6 @@
 import functools
 import reprlib
 from collections.abc import Mapping
-from typing import Any
 
 from bandit_experiments.study.description import Description, describe
 from bandit_experiments.study.experiment import WINDOW, Experiment
@@ -19,7 +18,7 @@ class Case:
     (10000, 3, True)
     """
 
-    def __init__(self, env_id: str, steps: int | None = None, **env_kwargs: Any) -> None:
+    def __init__(self, env_id: str, steps: int | None = None, **env_kwargs: object) -> None:
         self.env_id, self._steps, self.env_kwargs = env_id, steps, env_kwargs
 
     def __repr__(self) -> str:

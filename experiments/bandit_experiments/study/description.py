@@ -25,7 +25,7 @@ Description = dict[str, Any]  # settings by name, and for an object its `type`
 Kind = Callable[..., Any]  # a class, or a schedule that is a function
 
 
-def attributes_of(thing: Any) -> dict[str, Any]:
+def attributes_of(thing: object) -> dict[str, Any]:
     """All that an object holds, in slots too, less what follows from its settings or from a reset."""
     state: Any = object.__getstate__(thing)
     held = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
@@ -36,7 +36,7 @@ def attributes_of(thing: Any) -> dict[str, Any]:
     }
 
 
-def describe(thing: Any, within: tuple[int, ...] = ()) -> Any:
+def describe(thing: object, within: tuple[int, ...] = ()) -> Any:
     """`thing` as JSON data. An object becomes its `type` and its settings, and a function its name.
 
     `within` has the ids of what holds `thing`, from the outermost object of a user's inwards.
@@ -71,17 +71,17 @@ def describe(thing: Any, within: tuple[int, ...] = ()) -> Any:
     return {"type": kind.__name__, **({} if ours else named), **described}
 
 
-def _name_of(thing: Any) -> str:
+def _name_of(thing: object) -> str:
     return str(getattr(thing, "__qualname__", "")) if inspect.isroutine(thing) else type(thing).__qualname__
 
 
-def _size(thing: Any) -> int:
+def _size(thing: object) -> int:
     if isinstance(thing, Mapping | Sequence):
         return len(thing)
     return int(np.prod(getattr(thing, "shape", ()))) if hasattr(type(thing), "__array__") else 1
 
 
-def _settings_of(thing: Any) -> dict[str, Any] | None:
+def _settings_of(thing: object) -> dict[str, Any] | None:
     """None for a function, a class, or a library's object, such as a network."""
     kind = type(thing)
     if isinstance(thing, functools.partial):
@@ -98,7 +98,7 @@ def _settings_of(thing: Any) -> dict[str, Any] | None:
     return None
 
 
-def as_code(description: Any) -> str:
+def as_code(description: object) -> str:
     """A description as one would type it in Python."""
     if isinstance(description, dict) and "type" in description:
         names = (name for name in description if name not in ("type", CODE))
@@ -110,7 +110,7 @@ def as_code(description: Any) -> str:
     return repr(description)
 
 
-def code_in(description: Any) -> Iterator[str]:
+def code_in(description: object) -> Iterator[str]:
     """The names of all in a description that is not ours."""
     if isinstance(description, dict) and isinstance(description.get(CODE), str):
         yield description[CODE]
@@ -127,12 +127,12 @@ def flatten(description: Description, prefix: str = "") -> Description:
     return flat
 
 
-def is_plain(value: Any) -> bool:
+def is_plain(value: object) -> bool:
     """Whether it fits in a cell of a table."""
     return value is None or isinstance(value, int | float | str)
 
 
-def build(description: Any, kind_of: Callable[[Description], Kind]) -> Any:
+def build(description: object, kind_of: Callable[[Description], Kind]) -> Any:
     """Make what is described, from the inside out. `kind_of` finds what a description's `type` names."""
     if isinstance(description, list):
         return [build(item, kind_of) for item in description]
@@ -167,7 +167,7 @@ def rebuild(description: Description) -> Any:
     return agent
 
 
-def _from_attributes(kind: type, /, **attributes: Any) -> Any:
+def _from_attributes(kind: type, /, **attributes: object) -> Any:
     """An object holds more than its constructor takes."""
     keywords = inspect.signature(kind).parameters
     return kind(**{name: value for name, value in attributes.items() if name in keywords})

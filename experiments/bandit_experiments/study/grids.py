@@ -59,7 +59,7 @@ class Choice(NamedTuple):
     label: str
 
 
-def grid[Made](factory: Callable[..., Made], /, *args: Any, **settings: Any) -> Grid[Made]:
+def grid[Made](factory: Callable[..., Made], /, *args: object, **settings: object) -> Grid[Made]:
     """Call `factory(*args, **settings)` with every combination of the settings given as lists.
 
     Ranges, one-dimensional arrays and other grids are swept as lists are. Tuples, `means`, `table` and
@@ -117,7 +117,7 @@ def _counted(labels: list[str]) -> list[str]:
     return [label if counts[label] == 1 else f"{label} #{index}" for index, label in enumerate(labels, 1)]
 
 
-def _label(value: Any, digits: int = 6) -> str:
+def _label(value: object, digits: int = 6) -> str:
     if isinstance(value, float):
         return f"{value:.{digits}g}"
     if isinstance(value, str | os.PathLike):
@@ -127,7 +127,7 @@ def _label(value: Any, digits: int = 6) -> str:
     return str(getattr(value, "__name__", None) or as_code(describe(value)))
 
 
-def _is_sweep(value: Any) -> bool:
+def _is_sweep(value: object) -> bool:
     return isinstance(value, list | range | Grid) or (isinstance(value, np.ndarray) and value.ndim == 1)
 
 

@@ -56,7 +56,7 @@ def edges_of(tuned: Tuned, winner: str) -> dict[str, str]:
     return edges
 
 
-def _can_pass(owner: Any, setting: str, value: float, direction: int) -> bool:
+def _can_pass(owner: object, setting: str, value: float, direction: int) -> bool:
     """Whether the setting's own check allows the next number in that direction, or the next whole one."""
     *parts, name = setting.split(".")
     for part in parts:
