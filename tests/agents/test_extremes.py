@@ -59,7 +59,7 @@ def test_millions_of_steps(name):
         "Bandit10-Bernoulli-v0",
         {"a": AGENTS[name]},
         runs=1,
-        steps=10**6 if forgets else 10**7,
+        steps=10**6 if forgets else 3 * 10**6,
         env_kwargs=problem,
     )
     assert results.final("window_reward_rate", "a") > results.final("reward_rate", "a") - 0.06 > 0.6

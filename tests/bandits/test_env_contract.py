@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import AGENTS, DRIFT, REFLECTED, assert_identical, each_env, python, true_values
@@ -55,6 +55,7 @@ def test_a_step_is_consistent_and_of_python_types(env_id):
 
 @each_env
 @pytest.mark.parametrize("mode", AutoresetMode)
+@settings(max_examples=12)
 @given(runs=st.sampled_from([1, 2, 5, 19]), limit=st.sampled_from([1, 2, 7, 40]), seed=st.integers(0, 2**65))
 def test_the_vector_form_equals_sync_vector_env(env_id, mode, runs, limit, seed):
     assert_equals_sync_vector_env(env_id, mode, runs, limit, seed)

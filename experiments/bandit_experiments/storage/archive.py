@@ -87,6 +87,9 @@ def opened(path: Path) -> NpzFile:
     """The file's arrays, each of which is read when it is asked for."""
     with reading(path):
         arrays = NpzFile(path, allow_pickle=False)  # type: ignore[arg-type]
+        assert arrays.zip is not None
+        for entry in arrays.zip.infolist():  # a damaged name would pass for an array that is absent
+            arrays.zip.open(entry).close()
         version = int(arrays["format_version"])
         if version <= FORMAT_VERSION and not any(name in arrays for name in ("setup", "suite", "keys")):
             raise ValueError("it has no setup")
