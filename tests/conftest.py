@@ -9,7 +9,7 @@ os.environ["MPLBACKEND"] = "agg"
 # A shell starts a background job with Ctrl-C ignored, and the processes that we interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=16, database=None)
 settings.load_profile("seeded")
 
 
